@@ -1,0 +1,125 @@
+import contextlib
+import zlib
+from dataclasses import replace
+from fractions import Fraction
+from itertools import accumulate
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from vov_core.bitstream.container import overhead, pack, unpack
+from vov_core.bitstream.layers import pack_path, pack_vector, path_capacity
+from vov_core.errors import VovError
+from vov_core.memory import (
+    STARTER,
+    Cut,
+    Digest,
+    Geometry,
+    Layers,
+    Memory,
+    ModelId,
+    Path,
+    Segment,
+    Vector,
+)
+
+DIGEST = Digest(120, tuple(range(12)))
+VECTOR = Vector(2, 3, 0.5, np.array([0, 1, -1, 0, 2, 0, 0, -1] * 9, np.int8).tobytes())
+PATH = Path((9, 11, 10), b"\x1b\xe4\x00")
+SMALL = Memory(STARTER, Geometry(40, 30), segments=(Segment(Layers(VECTOR, PATH), DIGEST),))
+
+vectors = st.builds(
+    Vector,
+    st.integers(1, 64),
+    st.integers(3, 20),
+    st.floats(0, 8, width=16),
+    st.lists(st.integers(-7, 7), min_size=1).map(lambda v: np.array(v, np.int8).tobytes()),
+)
+paths = st.builds(
+    Path,
+    st.lists(st.integers(-4, 11), min_size=1, max_size=7).map(lambda v: tuple(accumulate(v))),
+    st.binary(min_size=2),
+)
+
+
+@st.composite
+def memories(draw):
+    sides, fps = st.integers(1, 4000), st.sampled_from([Fraction(1), Fraction(30000, 1001)])
+    geometry = draw(st.builds(Geometry, sides, sides, st.integers(1, 20), fps))
+    cut = Cut() if geometry.frames == 1 else draw(st.sampled_from([Cut(), Cut(9, 2), Cut(81, 4)]))
+    kinds = draw(st.sampled_from([(vectors, paths), (vectors, st.none()), (st.none(), paths)]))
+    segment = st.builds(Segment, st.builds(Layers, *kinds), st.just(DIGEST))
+    model = draw(st.just(STARTER) | st.builds(ModelId, st.text(), st.text()))
+    segments = tuple(draw(segment) for _ in cut.spans(geometry.frames))
+    return Memory(model, geometry, cut, draw(st.text()), draw(st.integers(0, 65535)), segments)
+
+
+def with_checksum(data):
+    return bytes(data[:-4]) + zlib.crc32(data[:-4]).to_bytes(4, "little")
+
+
+@given(memories())
+def test_any_memory_comes_back_from_its_bytes(memory):
+    assert unpack(pack(memory)) == memory
+
+
+def test_overhead_is_at_most_32_bytes_without_a_caption_or_model_name():
+    largest = replace(SMALL, geometry=Geometry(8192, 8192), seed=65535)
+    assert overhead(largest, 1 << 27) <= 32
+    layers = len(pack_vector(VECTOR)) + len(pack_path(PATH))
+    assert len(pack(SMALL)) == layers + overhead(SMALL, len(pack(SMALL)))
+
+
+@given(st.integers(4, 20000), st.integers(1, 200))
+def test_a_path_fills_its_room(room, steps):
+    steps = min(steps, room // 4)
+    path = Path((0,) * steps, bytes(path_capacity(room, steps)))
+    assert room - 1 <= len(pack_path(path)) <= room
+
+
+def test_a_vector_of_zeros_round_trips():
+    zeros = Segment(Layers(replace(VECTOR, symbols=bytes(5000))), DIGEST)
+    memory = replace(SMALL, segments=(zeros,))
+    assert unpack(pack(memory)) == memory
+    assert len(pack(memory)) < 32
+
+
+def test_every_truncation_is_named():
+    data = pack(SMALL)
+    for length in range(len(data)):
+        with pytest.raises(VovError, match="truncated"):
+            unpack(data[:length])
+
+
+def test_every_flipped_bit_is_refused():
+    data = pack(SMALL)
+    for bit in range(8 * len(data)):
+        altered = bytearray(data)
+        altered[bit // 8] ^= 1 << bit % 8
+        cause = "checksum" if bit >= 40 else "not a .vov|version|truncated|damaged"
+        with pytest.raises(VovError, match=cause):
+            unpack(bytes(altered))
+
+
+@settings(max_examples=1000)
+@given(st.lists(st.tuples(st.integers(5, len(pack(SMALL)) - 5), st.integers(0, 255)), min_size=1))
+def test_nonsense_under_a_valid_checksum_is_refused_or_is_a_memory(edits):
+    data = bytearray(pack(SMALL))
+    for position, value in edits:
+        data[position] = value
+    with contextlib.suppress(VovError):
+        memory = unpack(with_checksum(data))
+        assert unpack(pack(memory)).segments == memory.segments
+
+
+def test_a_newer_version_is_named():
+    with pytest.raises(VovError, match=r"version 2.*update"):
+        unpack(with_checksum(b"VOV\x02" + pack(SMALL)[4:]))
+
+
+def test_a_header_that_claims_a_huge_picture_is_refused():
+    data = pack(replace(SMALL, geometry=Geometry(16384, 30)))
+    with pytest.raises(VovError, match="width or height is 2,080,768"):
+        unpack(with_checksum(data.replace(b"\x80\x80\x01", b"\x80\x80\x7f")))

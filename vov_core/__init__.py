@@ -1,0 +1,1 @@
+"""The VOV engine: pictures in, memories out, and back. It never imports ComfyUI."""

@@ -1,0 +1,32 @@
+"""The most that a memory may hold. Writer and reader refuse the same things."""
+
+from typing import NamedTuple
+
+from .errors import VovError
+
+
+class Limit(NamedTuple):
+    what: str
+    least: int
+    most: int
+
+    def check(self, value: int) -> int:
+        if not self.least <= value <= self.most:
+            raise VovError(
+                f"{self.what} is {value:,}, outside the limit of {self.least:,} to {self.most:,}"
+            )
+        return value
+
+
+FILE_BYTES = Limit("the file size in bytes", 0, 1 << 28)
+SIDE = Limit("the width or height", 1, 1 << 14)
+PIXELS = Limit("the number of pixels in a frame", 1, 1 << 26)
+FRAMES = Limit("the number of frames", 1, 1 << 18)
+RATE_TERM = Limit("a term of the frame rate", 1, (1 << 31) - 1)
+SEGMENT_FRAMES = Limit("the number of frames in a segment", 1, 255)
+TEXT_BYTES = Limit("the length in bytes of a caption or model name", 0, 1 << 14)
+SEED = Limit("the seed", 0, (1 << 16) - 1)
+STEPS = Limit("the number of steps", 1, 1000)
+RECALL_STEPS = Limit("the number of steps in a recall", 3, 20)
+RANK = Limit("the adapter's rank", 1, 64)
+VECTOR_LENGTH = Limit("the vector's length", 1, 1 << 22)

@@ -1,0 +1,128 @@
+"""What a `.vov` holds. Plain immutable values: two memories are equal when their files are."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+from . import limits
+
+
+@dataclass(frozen=True)
+class ModelId:
+    """`family` fixes the architecture and must match; `name` tells a person which weights."""
+
+    family: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.family})" if self.name else f"a {self.family} model"
+
+
+STARTER = ModelId("ddpm", "google/ddpm-cifar10-32")
+
+
+@dataclass(frozen=True)
+class Geometry:
+    width: int
+    height: int
+    frames: int = 1
+    fps: Fraction = Fraction(1)
+
+    def __post_init__(self) -> None:
+        limits.PIXELS.check(limits.SIDE.check(self.width) * limits.SIDE.check(self.height))
+        limits.FRAMES.check(self.frames)
+        limits.RATE_TERM.check(self.fps.numerator)
+        limits.RATE_TERM.check(self.fps.denominator)
+
+    @property
+    def pixels(self) -> int:
+        return self.width * self.height * self.frames
+
+    def __str__(self) -> str:
+        size = f"{self.width}×{self.height}"
+        return size if self.frames == 1 else f"{size}, {self.frames} frames"
+
+
+@dataclass(frozen=True)
+class Cut:
+    """How a clip divides into segments of `length` frames, neighbours sharing `overlap`."""
+
+    length: int = 1
+    overlap: int = 0
+
+    def spans(self, frames: int) -> list[range]:
+        starts = range(0, max(1, frames - self.overlap), self.length - self.overlap)
+        return [range(start, min(frames, start + self.length)) for start in starts]
+
+
+@dataclass(frozen=True)
+class Vector:
+    """Entry `i` is `step * symbols[i]`, a symbol being a signed byte. `step` fits a float16."""
+
+    rank: int
+    recall_steps: int
+    step: float
+    symbols: bytes
+
+
+@dataclass(frozen=True)
+class Path:
+    """`errors` has the prediction's error before each step, in whole dB below 1.
+
+    `choices` has the selected candidates of all steps, four two-bit choices to a byte.
+    """
+
+    errors: tuple[int, ...]
+    choices: bytes
+
+
+@dataclass(frozen=True)
+class Digest:
+    """Enough of the expected picture to notice another: its PSNR and a few projections."""
+
+    quarter_db: int
+    projections: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Layers:
+    """What steers the model through one segment: a vector, a path or both."""
+
+    vector: Vector | None = None
+    path: Path | None = None
+
+    @property
+    def steps(self) -> int:
+        """The sampling steps of a decode, which calls the model once more than that."""
+        if self.path:
+            return len(self.path.errors)
+        return self.vector.recall_steps if self.vector else 0
+
+
+@dataclass(frozen=True)
+class Segment:
+    layers: Layers
+    digest: Digest
+
+
+@dataclass(frozen=True)
+class Memory:
+    """One image or clip. Every segment has the same kinds of layer."""
+
+    model: ModelId
+    geometry: Geometry
+    cut: Cut = Cut()
+    caption: str = ""
+    seed: int = 0
+    segments: tuple[Segment, ...] = ()
+
+    @property
+    def spans(self) -> list[range]:
+        return self.cut.spans(self.geometry.frames)
+
+    @property
+    def has_vector(self) -> bool:
+        return any(segment.layers.vector for segment in self.segments)
+
+    @property
+    def has_path(self) -> bool:
+        return any(segment.layers.path for segment in self.segments)
