@@ -1,0 +1,57 @@
+from types import SimpleNamespace
+
+import pytest
+import torch
+from hypothesis import settings
+
+from vov_core.cli import main
+from vov_core.memory import STARTER
+from vov_core.priors.loading import load_prior
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def starter():
+    return load_prior(STARTER.name, torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def tiny_ddpm(tmp_path_factory):
+    """The folder of a small DDPM with random weights: the starter's family, but another model."""
+    from diffusers import DDPMPipeline, DDPMScheduler, UNet2DModel
+
+    torch.manual_seed(0)
+    unet = UNet2DModel(
+        sample_size=16,
+        block_out_channels=(16, 16),
+        down_block_types=("DownBlock2D",) * 2,
+        up_block_types=("UpBlock2D",) * 2,
+        layers_per_block=1,
+        norm_num_groups=4,
+    )
+    folder = tmp_path_factory.mktemp("models") / "tiny-ddpm"
+    DDPMPipeline(unet, DDPMScheduler()).save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny(tiny_ddpm):
+    return load_prior(str(tiny_ddpm), torch.device("cpu"), torch.float32)
+
+
+@pytest.fixture
+def vov(capsys):
+    """Runs the command line in this process, which saves importing torch each time."""
+
+    def run(*args):
+        capsys.readouterr()
+        try:
+            status = main(list(map(str, args)))
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run

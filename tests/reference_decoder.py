@@ -1,0 +1,149 @@
+"""A second decoder, written from docs/format.md with nothing from the engine."""
+
+import io
+import math
+import struct
+import zlib
+from itertools import accumulate
+from statistics import NormalDist
+from types import SimpleNamespace
+
+import numpy as np
+
+START, RECALL, SHUFFLE, CANDIDATES, HASH, HASH_SIGNS, ANCHORS, DIGEST = range(8)
+
+
+class Fields(io.BytesIO):
+    def u8(self):
+        return self.read(1)[0]
+
+    def varint(self):
+        low = self.u8()
+        return low if low < 128 else low - 128 + 128 * self.varint()
+
+    def block(self):
+        return self.read(self.varint())
+
+    def nibbles(self, n):
+        return [half for byte in self.read((n + 1) // 2) for half in divmod(byte, 16)][:n]
+
+
+def parse(data):
+    assert data[:4] == b"VOV\x01" and zlib.crc32(data[:-4]) == struct.unpack("<I", data[-4:])[0]
+    body, file = Fields(Fields(data[4:]).block()), SimpleNamespace()
+    flags, file.width, file.height, file.seed = body.u8(), *(body.varint() for _ in range(3))
+    clip = [body.varint() for _ in range(5)] if flags & 4 else [1, 1, 1, 1, 0]
+    frames, _, _, length, overlap = clip
+    file.family, file.name = (body.block(), body.block()) if flags & 8 else (b"ddpm", None)
+    file.caption = body.block().decode() if flags & 16 else ""
+    starts = range(0, max(1, frames - overlap), length - overlap)
+    file.segments = [parse_segment(body, flags) for _ in starts]
+    assert not body.read()
+    return file
+
+
+def parse_segment(body, flags):
+    segment = SimpleNamespace(symbols=None, choices=None)
+    if flags & 1:
+        segment.rank, segment.steps = body.u8(), body.u8()
+        segment.step = struct.unpack("<e", body.read(2))[0]
+        counts = [body.varint() for _ in range(2 * body.u8() + 1)]
+        segment.symbols = np.array(range_decode(body.block(), counts))
+    if flags & 2:
+        segment.steps = body.varint()
+        segment.errors = list(accumulate(n - 4 for n in body.nibbles(segment.steps)))
+        segment.choices = [byte >> shift & 3 for byte in body.block() for shift in (0, 2, 4, 6)]
+    segment.quality, segment.projections = body.u8(), body.nibbles(12)
+    return segment
+
+
+def range_decode(block, counts):
+    n, reach = sum(counts), len(counts) // 2
+    frequencies = [1 + count * (2**24 - len(counts)) // n for count in counts]
+    frequencies[reach] += 2**24 - sum(frequencies)
+    lefts, queue = [0, *accumulate(frequencies)], iter(np.frombuffer(block, "<u4").tolist())
+    offset, width, symbols = next(queue, 0) << 32 | next(queue, 0), 2**64 - 1, []
+    for _ in range(n):
+        scale = width >> 24
+        j = next(j for j in range(len(counts)) if offset // scale < lefts[j + 1])
+        offset, width = offset - scale * lefts[j], scale * frequencies[j]
+        if width < 2**32:
+            offset, width = offset << 32 | next(queue, 0), width << 32
+        symbols.append(j - reach)
+    return symbols
+
+
+def words(seed, purpose, n, index=0):
+    key = np.array([seed, purpose * 2**32 + index], np.uint64)
+    return np.random.Philox(key=key).random_raw(n).tolist()
+
+
+def signs(seed, purpose, n, index=0):
+    stream = words(seed, purpose, n // 64 + 1, index)
+    bits = np.array(stream, np.uint64)[:, None] >> np.arange(64, dtype=np.uint64) & np.uint64(1)
+    return 1 - 2 * bits.astype(int).ravel()[:n]
+
+
+def permutation(seed, purpose, n):
+    return np.array(sorted(range(n), key=words(seed, purpose, n).__getitem__))
+
+
+def normal(seed, purpose, n, index=0):
+    uniform = (((word >> 12) + 0.5) / 2**52 for word in words(seed, purpose, n, index))
+    return np.array([NormalDist().inv_cdf(u) for u in uniform])
+
+
+def adapter(segment, seed, sites):
+    """The matrix that each site, given as (inputs, outputs), adds to its weight."""
+    total = segment.rank * sum(map(sum, sites))
+    entry = permutation(seed, HASH, total) % len(segment.symbols)
+    h = signs(seed, HASH_SIGNS, total) * segment.step * segment.symbols[entry]
+    h /= np.sqrt(np.bincount(entry)[entry])
+    anchors, start = signs(seed, ANCHORS, total), 0
+    for inputs, outputs in sites:
+        middle, end = start + segment.rank * inputs, start + segment.rank * (inputs + outputs)
+        down = (anchors[start:middle] + 16 * h[start:middle]) / math.sqrt(inputs)
+        yield h[middle:end].reshape(-1, outputs).T @ down.reshape(-1, inputs)
+        start = end
+
+
+def path_step(segment, seed, k, d):
+    c, n = len(segment.choices), segment.steps
+    first, last = (i + (c - n) * i * (i + 4) // (n * (n + 4)) for i in (k, k + 1))
+    m = last - first
+    window = min(max((max(4 * d, 2**22) // m).bit_length(), 4), 12)
+    spectrum, word = np.zeros(math.ceil(m * 2 ** (window - 1) / d) * d), 0
+    for j, choice in enumerate(segment.choices[first:last]):
+        word = ((word if j % 256 else 0) << 2 | choice) % 2**window
+        spectrum[j * 2 ** (window - 1) + (word >> 1)] = (-1) ** word * math.sqrt(d / m)
+    rows = np.fft.ifft(spectrum.reshape(-1, d).view(complex), norm="ortho").view(float)
+    z = np.empty(d)
+    z[permutation(seed, SHUFFLE, d)] = (
+        rows * signs(seed, CANDIDATES, rows.size, k).reshape(-1, d)
+    ).sum(0)
+    return 2.8 * m * 10 ** (segment.errors[k] / 10) / d, z
+
+
+def latent(segment, seed, d, predict, flow):
+    top, bridge = (1, 1) if flow else (14, 0) if segment.symbols is None else (5, 0.2)
+    y, snr = 0, 0
+    predictions = [predict(top * normal(seed, START, d), top) if bridge else 0]
+    for k in range(segment.steps):
+        if segment.choices:
+            gain, z = path_step(segment, seed, k, d)
+        else:
+            gain, z = ((k + 1) / (23 - k)) ** 2 - snr, normal(seed, RECALL, d, k)
+        y, snr = y + gain * predictions[-1] + math.sqrt(gain) * z, snr + gain
+        sigma = 1 / max(math.sqrt(snr) + bridge, 1 / top)
+        predictions.append(predict(sigma * y / math.sqrt(snr), sigma))
+    return predictions[-1] if segment.choices else np.mean(predictions[-4:], axis=0)
+
+
+def digest_distance(segment, seed, frames):
+    sums = np.zeros(12)
+    for t, frame in enumerate(frames):
+        samples = frame.ravel() * signs(seed, DIGEST, frame.size, t)
+        sums += np.bincount(np.arange(frame.size) % 12, samples, 12)
+    error = 255 * 10 ** (-min(segment.quality / 4, 40) / 20)
+    differences = 4 * sums / (error * math.sqrt(frames.size / 12)) - segment.projections
+    return math.sqrt(np.mean(((differences + 8) % 16 - 8) ** 2))

@@ -1,0 +1,75 @@
+"""Small priors and pictures that the tests share."""
+
+import os
+import subprocess
+import sys
+from fractions import Fraction
+from pathlib import Path
+
+import numpy as np
+import torch
+from PIL import Image
+
+from vov_core.clip import Clip
+from vov_core.memory import Geometry, ModelId
+from vov_core.prior import Denoiser, Traits
+from vov_core.quality import psnr, squared_error
+
+ROOT = Path(__file__).parent.parent
+PHOTO = ROOT / "docs" / "astronaut.png"
+
+
+class GaussianPrior:
+    """The exact denoiser of independent Gaussian pixels, as a flow or ε, image or video model."""
+
+    def __init__(self, *, flow=False, video=False, variance=0.3, segment_frames=9):
+        time = {"frame_stride": 1, "segment_frames": segment_frames} if video else {}
+        self.traits = Traits(ModelId("gaussian", "g"), flow, 3, 1, 2, **time)
+        self.variance, self.video = variance, video
+
+    def encode(self, frames):
+        return (frames.movedim(-1, 0)[None] if self.video else frames.movedim(-1, 1)) * 2 - 1
+
+    def decode(self, latent):
+        return ((latent[0].movedim(0, -1) if self.video else latent.movedim(1, -1)) + 1) / 2
+
+    def predict(self, x, sigma):
+        signal = 1 - sigma if self.traits.flow else 1
+        return signal * self.variance / (signal**2 * self.variance + sigma**2) * x
+
+    def run(self, job, shape, caption, *, train=False):
+        return job(Denoiser(self.predict, {}, shape, torch.device("cpu"), self.traits.flow))
+
+
+def photo(width, height=None):
+    return pixels(Image.open(PHOTO).resize((width, height or width), Image.Resampling.LANCZOS))
+
+
+def pixels(image):
+    image = image if isinstance(image, Image.Image) else Image.open(image)
+    return torch.from_numpy(np.array(image.convert("RGB")))
+
+
+def save(frame, path):
+    Image.fromarray(frame.numpy()).save(path)
+    return path
+
+
+def clip_of(frames, fps=16):
+    """A clip of (T, H, W, 3) frames, or of one (H, W, 3) picture."""
+    frames = frames.reshape(-1, *frames.shape[-3:])
+    count, height, width, _ = frames.shape
+    geometry = Geometry(width, height, count, Fraction(fps if count > 1 else 1))
+    return Clip(geometry, lambda: iter(frames))
+
+
+def quality(a, b):
+    return psnr(squared_error(a, b))
+
+
+def vov_process(*args, **environment):
+    """Runs the command line in a process of its own."""
+    command = [sys.executable, "-m", "vov_core", *map(str, args)]
+    return subprocess.run(
+        command, cwd=ROOT, env=os.environ | environment, capture_output=True, encoding="utf-8"
+    )

@@ -1,0 +1,68 @@
+"""The engine's files, read by the decoder that was written from docs/format.md."""
+
+import copy
+
+import numpy as np
+import pytest
+import reference_decoder as reference
+import torch
+from support import GaussianPrior, clip_of, photo, quality
+
+from vov_core.bitstream.container import pack
+from vov_core.encoding import Encoder
+
+
+def as_frames(latent):
+    return (torch.as_tensor(latent).clamp(-1, 1).movedim(0, -1) * 127.5 + 127.5).round().byte()
+
+
+def with_adapter(network, segment, seed):
+    """A copy of `network` with the vector merged into its weights."""
+    network = copy.deepcopy(network)
+    layers = [
+        module
+        for name, module in sorted(network.named_modules())
+        if ("block." in name or "blocks." in name)
+        and isinstance(module, torch.nn.Linear | torch.nn.Conv2d)
+        and getattr(module, "stride", (1, 1)) == (1, 1)
+    ]
+    sites = [(layer.weight.shape[1], layer.weight.shape[0]) for layer in layers]
+    for layer, update in zip(layers, reference.adapter(segment, seed, sites), strict=True):
+        centre = (size // 2 for size in layer.weight.shape[2:])
+        layer.weight[(..., *centre)] += torch.from_numpy(update)
+    return network
+
+
+@pytest.mark.parametrize("layers", ["path", "vector", "both"])
+def test_an_image(tiny, layers):
+    seen = []
+    encoder = Encoder(tiny, clip_of(photo(16)), on_frame=seen.append)
+    memory = encoder.blank("né", seed=300)
+    if layers != "path":
+        memory = encoder.fit(memory, 400, passes=20).memory
+    if layers != "vector":
+        memory = encoder.select(memory, 700, steps=4).memory
+
+    file = reference.parse(pack(memory))
+    (segment,) = file.segments
+    network = tiny.network if layers == "path" else with_adapter(tiny.network, segment, file.seed)
+
+    def predict(x, sigma):
+        return network(torch.from_numpy(x).float().view(1, 3, 16, 16), sigma).numpy().ravel()
+
+    frame = as_frames(reference.latent(segment, file.seed, 768, predict, False).reshape(3, 16, 16))
+    assert (file.caption, file.name, file.width) == ("né", b"tiny-ddpm", 16)
+    assert quality(frame, seen[-1]) > 60
+    assert reference.digest_distance(segment, file.seed, frame[None].numpy()) < 0.5
+
+
+def test_a_clip_on_a_flow_model():
+    prior, seen = GaussianPrior(flow=True, video=True, segment_frames=3), []
+    frames = torch.stack([photo(48).roll(t, 1) for t in range(6)])
+    encoder = Encoder(prior, clip_of(frames), on_frame=seen.append)
+    # Few steps of many choices, so that windows narrow and chains restart.
+    file = reference.parse(pack(encoder.select(encoder.blank(), 4000, steps=2).memory))
+    latents = [reference.latent(s, 0, 9 * 48 * 48, prior.predict, True) for s in file.segments]
+    decoded = [as_frames(np.reshape(latent, (3, 3, 48, 48))) for latent in latents]
+    assert quality(torch.cat(decoded), torch.stack(seen)) > 60
+    assert reference.digest_distance(file.segments[1], 0, decoded[1].numpy()) < 0.5

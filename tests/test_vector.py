@@ -1,0 +1,70 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import clip_of, photo
+
+from vov_core.bitstream.layers import pack_vector
+from vov_core.encoding import Encoder
+from vov_core.memory import Vector
+from vov_core.vector.adapter import wearing
+from vov_core.vector.hashing import Hash
+from vov_core.vector.quantise import Quantiser, affordable_length
+
+SHAPE = (1, 3, 16, 16)
+
+
+@given(st.integers(1, 300), st.integers(0, 2000), st.integers(0, 99))
+def test_the_hash_preserves_length(length, extra, seed):
+    vector = torch.randn(length, generator=torch.Generator().manual_seed(seed))
+    weights = Hash(length, length + extra, seed, torch.device("cpu"))(vector)
+    assert weights.norm().item() == pytest.approx(vector.norm().item(), rel=1e-4)
+
+
+@given(st.integers(64, 60000), st.sampled_from([0.3, 1, 3]), st.sampled_from([0.5, 1, 4]))
+def test_a_quantised_vector_fits_its_room_whatever_its_distribution(room, power, growth):
+    normal = torch.randn(affordable_length(room), generator=torch.Generator().manual_seed(room))
+    vector = normal.sign() * normal.abs() ** power
+    quantiser = Quantiser(vector)
+    for share in (0.3, 0.8, 1):
+        vector *= growth
+        quantiser.freeze(share)
+    assert torch.equal(vector, quantiser.step * quantiser.symbols)
+    assert len(pack_vector(Vector(1, 3, quantiser.step, quantiser.packed_symbols()))) <= room
+
+
+def test_only_a_vector_of_zeros_leaves_the_model_unchanged(tiny):
+    x = torch.randn(SHAPE, generator=torch.Generator().manual_seed(0))
+
+    def predict(vector):
+        def job(denoiser):
+            with wearing(denoiser, vector, seed=0):
+                return denoiser.predict(x, 0.5)
+
+        return tiny.run(job, SHAPE, "")
+
+    base = predict(None)
+    assert torch.allclose(predict(Vector(1, 3, 1.0, bytes(100))), base, atol=1e-5)
+    assert not torch.allclose(predict(Vector(1, 3, 1.0, b"\x01" * 100)), base, atol=1e-2)
+    assert torch.equal(predict(None), base)
+
+
+def test_a_fit_is_repeatable(tiny):
+    encoder = Encoder(tiny, clip_of(photo(16)))
+    first, second = (encoder.fit(encoder.blank(), 300, passes=10) for _ in range(2))
+    assert first == second
+
+
+def test_cancelling_a_fit_stops_within_a_step_and_leaves_no_hooks(tiny):
+    seen = []
+
+    def progress(stage, done, total):
+        seen.append(done)
+        if done == 3:
+            raise KeyboardInterrupt
+
+    encoder = Encoder(tiny, clip_of(photo(16)), progress)
+    with pytest.raises(KeyboardInterrupt):
+        encoder.fit(encoder.blank(), 300, passes=50)
+    assert seen == [0, 1, 2, 3]
+    assert not any(module._forward_hooks for module in tiny.network.modules())

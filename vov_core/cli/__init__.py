@@ -1,0 +1,21 @@
+"""The `vov` command."""
+
+import sys
+from collections.abc import Sequence
+
+from ..errors import VovError, printable
+from . import commands
+from .arguments import parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = parser().parse_args(argv)
+    try:
+        getattr(commands, arguments.command)(arguments)
+    except (VovError, OSError) as error:
+        print(f"vov: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        print("vov: cancelled", file=sys.stderr)
+        return 130
+    return 0

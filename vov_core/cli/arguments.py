@@ -1,0 +1,79 @@
+"""The command line's grammar."""
+
+import argparse
+import math
+from pathlib import Path
+from typing import NoReturn
+
+from ..effort import DEFAULT_EFFORT, EFFORTS
+from ..errors import printable
+from ..memory import STARTER
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
+
+
+def parser() -> argparse.ArgumentParser:
+    root = _Parser(prog="vov", description="Store a picture as a memory of a diffusion model.")
+    commands = root.add_subparsers(dest="command", required=True)
+    _encode(commands.add_parser("encode", help="compress a picture to a .vov file"))
+    _decode(commands.add_parser("decode", help="regenerate the picture of a .vov file"))
+    info = commands.add_parser("info", help="describe a .vov file")
+    info.add_argument("file", type=Path)
+    info.add_argument("--json", action="store_true", help="print JSON")
+    return root
+
+
+def _encode(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("input", type=Path, help="an image")
+    _output(command, "the .vov file to write")
+    size = command.add_mutually_exclusive_group()
+    size.add_argument("--bytes", type=int, metavar="N", help="the most that the file may take")
+    size.add_argument("--bpp", type=positive, metavar="X", help="the same, in bits per pixel")
+    add(
+        "--layers",
+        choices=["path", "vector", "both"],
+        default="path",
+        help="a path gives the most quality per byte; a vector recalls under any seed "
+        "(default: %(default)s)",
+    )
+    add("--effort", choices=EFFORTS, default=DEFAULT_EFFORT, help="default: %(default)s")
+    add("--steps", type=int, metavar="N", help="steps in the path (default: set by the effort)")
+    add("--caption", default="", metavar="TEXT", help="stored, and given to models that take text")
+    add("--seed", type=int, default=0, metavar="N", help="0 to 65535 (default: %(default)s)")
+    add("--drop-alpha", action="store_true", help="lay a transparent image on white")
+    _model(command)
+
+
+def _decode(command: argparse.ArgumentParser) -> None:
+    command.add_argument("file", type=Path)
+    _output(command, "its extension picks the format; a name with none is a folder of PNG frames")
+    command.add_argument(
+        "--seed", type=int, metavar="N", help="recall from the vector alone, under this seed"
+    )
+    _model(command)
+
+
+def _output(command: argparse.ArgumentParser, meaning: str) -> None:
+    command.add_argument("-o", "--output", type=Path, required=True, help=meaning)
+    command.add_argument("--force", action="store_true", help="overwrite the output if it exists")
+
+
+def _model(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument_group("model").add_argument
+    add(
+        "--model",
+        metavar="ID_OR_FOLDER",
+        help=f"a Hugging Face id or a diffusers folder (default: {STARTER.name})",
+    )
+    add("--device", help="a torch device such as cpu or cuda:1 (default: a GPU if there is one)")
+    add("--precision", choices=["float32", "bfloat16"], help="default: the faster on this device")
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)

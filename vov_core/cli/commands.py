@@ -1,0 +1,56 @@
+"""What each command does. torch is imported late, so that `info` and most refusals are instant."""
+
+import json
+from argparse import Namespace
+from dataclasses import asdict
+
+from ..bitstream.container import pack
+from ..effort import EFFORTS
+from ..errors import VovError, printable
+from ..media.files import load_memory, writing
+from ..memory import STARTER
+from ..summary import summarise
+from .bars import progress_bars
+
+
+def encode(args: Namespace) -> None:
+    with writing(args.output, overwrite=args.force) as draft, progress_bars() as progress:
+        from ..budget import bytes_at
+        from ..encoding import Encoder
+        from ..media.clips import read_clip
+        from .model import chosen_prior
+
+        clip = read_clip(args.input, drop_alpha=args.drop_alpha)
+        size = bytes_at(args.bpp, clip.geometry) if args.bpp else args.bytes
+        effort = EFFORTS[args.effort]
+        steps = effort.steps if args.steps is None else args.steps
+        encoder = Encoder(chosen_prior(args), clip, progress)
+        blank = encoder.blank(args.caption, args.seed)
+        match args.layers:
+            case "path":
+                encoded = encoder.select(blank, size, steps)
+            case "vector":
+                encoded = encoder.fit(blank, size, effort.passes)
+            case _:
+                encoded = encoder.fit_and_select(blank, size, effort.passes, steps)
+        draft.write_bytes(pack(encoded.memory))
+    print(printable(f"{args.output}: {summarise(encoded.memory).size}, PSNR {encoded.psnr:.2f} dB"))
+
+
+def decode(args: Namespace) -> None:
+    memory = load_memory(args.file)
+    if args.model is None and memory.model != STARTER:
+        raise VovError(f"the file needs the model {memory.model}; give it with --model")
+    with writing(args.output, overwrite=args.force) as draft, progress_bars() as progress:
+        from .. import decoding
+        from ..media.clips import write_clip
+        from .model import chosen_prior
+
+        frames = decoding.decode(chosen_prior(args), memory, seed=args.seed, progress=progress)
+        write_clip(frames, memory.geometry, draft)
+    print(printable(f"{args.output}: {memory.geometry}"))
+
+
+def info(args: Namespace) -> None:
+    summary = summarise(load_memory(args.file))
+    print(json.dumps(asdict(summary), indent=2) if args.json else summary)

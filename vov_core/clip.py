@@ -1,0 +1,64 @@
+"""Frames going in and coming out, and their division into segments. An image is a clip of one."""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import torch
+from torch import Tensor
+
+from .memory import Cut, Geometry, Memory
+from .prior import Traits, round_up
+
+
+@dataclass(frozen=True)
+class Clip:
+    """Each call of `frames` starts again, and yields uint8 RGB frames (H, W, 3) one by one."""
+
+    geometry: Geometry
+    frames: Callable[[], Iterator[Tensor]]
+
+
+def cut_for(traits: Traits, frames: int) -> Cut:
+    """The fewest segments that the model can take, as equal as its frame stride allows."""
+    if frames <= traits.segment_frames:
+        return Cut(length=frames)
+    overlap = min(4, traits.segment_frames // 4)
+    count = math.ceil((frames - overlap) / (traits.segment_frames - overlap))
+    length = (frames - overlap) / count + overlap
+    return Cut(1 + round_up(length - 1, traits.frame_stride or 1), overlap)
+
+
+def split(clip: Clip, memory: Memory) -> Iterator[Tensor]:
+    """The source frames (T, H, W, 3) of each of the memory's segments."""
+    frames, held = clip.frames(), list[Tensor]()
+    for span in memory.spans:
+        held += islice(frames, len(span) - len(held))
+        yield torch.stack(held)
+        held = held[len(held) - memory.cut.overlap :]
+
+
+def join(segments: Iterable[Tensor], overlap: int) -> Iterator[Tensor]:
+    """The frames of `segments`, cross-faded where they overlap so that no join shows as a jump."""
+    tail = list[Tensor]()
+    for segment in segments:
+        frames = list(segment)
+        for i, earlier in enumerate(tail):
+            later = frames[i].float()
+            frames[i] = earlier.float().lerp(later, (i + 1) / (overlap + 1)).round().byte()
+        kept = max(0, len(frames) - overlap)
+        yield from frames[:kept]
+        tail = frames[kept:]
+    yield from tail
+
+
+def pad(frames: Tensor, shape: tuple[int, int, int]) -> Tensor:
+    """uint8 frames as floats in 0..1, their last frame, row and column repeated to `shape`."""
+    for axis, size in enumerate(shape):
+        frames = frames.index_select(axis, torch.arange(size).clamp(max=frames.shape[axis] - 1))
+    return frames / 255
+
+
+def to_uint8(frames: Tensor) -> Tensor:
+    return (frames.float().clamp(0, 1) * 255).round().byte().cpu()

@@ -1,0 +1,147 @@
+"""The operations that make a memory: fitting a vector, selecting a path, or both."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from torch import Tensor
+
+from . import budget, limits
+from .bitstream.container import overhead, pack, unpack
+from .bitstream.layers import pack_vector, path_capacity
+from .clip import Clip, cut_for, join, split
+from .decoding import require_family
+from .digest import digest_of
+from .errors import VovError
+from .memory import Layers, Memory, Segment, Vector
+from .path.candidates import Candidates
+from .path.selection import Selection
+from .prior import Denoiser, Prior
+from .progress import Progress, Tick, silent, ticker
+from .quality import psnr, squared_error
+from .render import render, to_frames, to_latent, walk
+from .vector.fit import fit_vector
+
+# A step's search needs some choices to work with, and the step costs half a byte of its own.
+_LEAST_STEP_BYTES = 4
+
+
+@dataclass(frozen=True)
+class Encoded:
+    memory: Memory
+    """As read back from its own bytes."""
+    psnr: float
+    """Of the decoded frames against the source, in dB."""
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """Makes memories of one clip on one prior. Every `size` bounds the whole file, in bytes."""
+
+    prior: Prior
+    clip: Clip
+    progress: Progress = silent
+    on_frame: Callable[[Tensor], object] = lambda frame: None
+    """Receives the decode of each new memory, frame by frame."""
+
+    def blank(self, caption: str = "", seed: int = 0) -> Memory:
+        """A memory with no layers yet."""
+        traits, geometry = self.prior.traits, self.clip.geometry
+        memory = Memory(traits.model, geometry, cut_for(traits, geometry.frames), caption, seed)
+        overhead(memory, 0)  # refuses a caption or seed that the format cannot hold
+        return memory
+
+    def fit(self, blank: Memory, size: int | None, passes: int) -> Encoded:
+        """A memory with a vector."""
+        self._require_whole_view()
+        rooms = budget.rooms(blank, self.prior.traits, budget.VECTOR, size)
+        recall_calls = 1 + limits.RECALL_STEPS.most
+        tick = ticker(self.progress, "fitting", len(rooms) * (passes + 2 * recall_calls))
+        return self._assemble(
+            blank, lambda i, source: self._fit(blank, source, rooms[i], passes, tick)
+        )
+
+    def select(self, base: Memory, size: int | None, steps: int) -> Encoded:
+        """`base`, blank or with a vector, with a new path."""
+        require_family(self.prior, base)
+        if replace(base.geometry, fps=self.clip.geometry.fps) != self.clip.geometry:
+            raise VovError(
+                f"the memory is of {base.geometry}, but the images are {self.clip.geometry}"
+            )
+        vectors = [s.layers.vector for s in base.segments] or [None] * len(base.spans)
+        spent = sum(len(pack_vector(vector)) for vector in vectors if vector)
+        rooms = budget.rooms(base, self.prior.traits, budget.PATH, size, spent)
+        steps = min(limits.STEPS.check(steps), min(rooms) // _LEAST_STEP_BYTES)
+        tick = ticker(self.progress, "selecting", len(rooms) * (steps + 1))
+        return self._assemble(
+            base, lambda i, source: self._select(base, source, vectors[i], rooms[i], steps, tick)
+        )
+
+    def fit_and_select(self, blank: Memory, size: int | None, passes: int, steps: int) -> Encoded:
+        """A memory with both layers, each given half of what the header leaves."""
+        limits.STEPS.check(steps)
+        vector_size = None
+        if size is not None:
+            budget.require(blank, 2 * budget.VECTOR.least, size)
+            vector_size = (size + overhead(blank, size)) // 2
+        fitted = Encoder(self.prior, self.clip, self.progress).fit(blank, vector_size, passes)
+        return self.select(fitted.memory, size, steps)
+
+    def _fit(
+        self, blank: Memory, source: Tensor, room: int, passes: int, tick: Tick
+    ) -> tuple[Layers, Tensor]:
+        target = to_latent(self.prior, blank, source)
+
+        def job(denoiser: Denoiser) -> Vector:
+            return fit_vector(denoiser, target, room, passes, blank.seed, tick)
+
+        layers = Layers(self.prior.run(job, tuple(target.shape), blank.caption, train=True))
+        frames = render(self.prior, blank, layers, len(source), blank.seed, tick)
+        for _ in range(layers.steps, limits.RECALL_STEPS.most):  # counted, but not needed
+            tick()
+        return layers, frames
+
+    def _select(
+        self, base: Memory, source: Tensor, vector: Vector | None, room: int, steps: int, tick: Tick
+    ) -> tuple[Layers, Tensor]:
+        target = to_latent(self.prior, base, source)
+
+        def job(denoiser: Denoiser) -> tuple[Layers, Tensor]:
+            candidates = Candidates(base.seed, denoiser.shape, denoiser.device)
+            selection = Selection(candidates, target, steps, path_capacity(room, steps))
+            latent = walk(denoiser, vector, selection, tick)
+            return Layers(vector, selection.path), latent
+
+        layers, latent = self.prior.run(job, tuple(target.shape), base.caption)
+        return layers, to_frames(self.prior, base, latent, len(source))
+
+    def _assemble(
+        self, base: Memory, code: Callable[[int, Tensor], tuple[Layers, Tensor]]
+    ) -> Encoded:
+        """Run `code`, which gives a segment's layers and their decode, over the whole clip."""
+        segments = []
+
+        def decodes() -> Iterator[Tensor]:
+            for index, source in enumerate(split(self.clip, base)):
+                layers, frames = code(index, source)
+                segments.append(Segment(layers, digest_of(frames, source, base.seed)))
+                yield frames
+
+        quality = self._measure(join(decodes(), base.cut.overlap))
+        return Encoded(unpack(pack(replace(base, segments=tuple(segments)))), quality)
+
+    def _measure(self, frames: Iterable[Tensor]) -> float:
+        total = 0.0
+        for frame, source in zip(frames, self.clip.frames(), strict=True):
+            total += squared_error(frame, source)
+            self.on_frame(frame)
+        return psnr(total / self.clip.geometry.frames)
+
+    def _require_whole_view(self) -> None:
+        geometry, traits = self.clip.geometry, self.prior.traits
+        if traits.vector_side and max(geometry.width, geometry.height) > traits.vector_side:
+            raise VovError(
+                f"{traits.model.name} holds at most {traits.vector_side}×{traits.vector_side} "
+                f"pixels as a vector, not {geometry.width}×{geometry.height}; use a path alone "
+                "(SMC Select with no Fit, or --layers path), scale the picture down, "
+                "or use a larger model"
+            )

@@ -1,0 +1,1 @@
+"""The path: the sampling noises that steer a model to one picture."""

@@ -1,0 +1,62 @@
+"""The sampler's noise along a path: chosen by the encoder, replayed by the decoder."""
+
+import torch
+from torch import Tensor
+
+from ..memory import Path
+from . import trellis
+from .allocation import step_gain, step_slices, stored_error
+from .candidates import Candidates
+
+_SHIFTS = torch.tensor([0, 2, 4, 6])
+
+
+class Replay:
+    """The `NoiseSource` that a path describes."""
+
+    def __init__(self, candidates: Candidates, path: Path) -> None:
+        self.candidates, self.seed = candidates, candidates.seed
+        self.errors = list(path.errors)
+        octets = torch.frombuffer(bytearray(path.choices), dtype=torch.uint8)
+        self.choices = (octets[:, None] >> _SHIFTS & 3).flatten()
+        self.steps = len(self.errors)
+        self.slices = step_slices(len(self.choices), self.steps)
+
+    def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
+        sections, window, width = self._layout(step)
+        within, signs = trellis.follow(self.choices[self.slices[step]], window)
+        chosen = width * torch.arange(sections) + within
+        device = self.candidates.device
+        z = self.candidates.combine(step, sections * width, chosen.to(device), signs.to(device))
+        return step_gain(sections, self.errors[step], self.candidates.dimensions), z
+
+    def _layout(self, step: int) -> tuple[int, int, int]:
+        """The step's number of sections, its trellis window, and the candidates in a section."""
+        sections = self.slices[step].stop - self.slices[step].start
+        window = trellis.window_bits(sections, self.candidates.dimensions)
+        return sections, window, 1 << window - 1
+
+
+class Selection(Replay):
+    """A replay that writes each step of its path just before reading it.
+
+    The encoder's picture is thus made by the decoder's own code, from the stored integers alone.
+    """
+
+    def __init__(self, candidates: Candidates, target: Tensor, steps: int, size: int) -> None:
+        super().__init__(candidates, Path(errors=(0,) * steps, choices=bytes(size)))
+        self.target = target.to(candidates.device)
+
+    def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
+        residual = self.target - prediction
+        previous = self.errors[step - 1] if step else 0
+        self.errors[step] = stored_error(residual.square().mean().item(), previous)
+        sections, _, width = self._layout(step)
+        scores = self.candidates.score(step, sections * width, residual)
+        self.choices[self.slices[step]] = trellis.search(scores.view(sections, width)).cpu()
+        return super().__call__(step, prediction)
+
+    @property
+    def path(self) -> Path:
+        octets = (self.choices.view(-1, 4) << _SHIFTS).sum(dim=1).to(torch.uint8)
+        return Path(tuple(self.errors), octets.numpy().tobytes())

@@ -1,0 +1,78 @@
+"""What the engine needs from a frozen diffusion model, whoever loaded it."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from .memory import Geometry, ModelId
+
+T = TypeVar("T")
+Shape = tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Traits:
+    model: ModelId
+    flow: bool
+    """A noisy sample is (1 − σ)·x0 + σ·noise if true, and x0 + σ·noise (ε, v) if not."""
+    channels: int
+    compression: int
+    """Pixels along one side of a latent cell."""
+    multiple: int
+    """Width and height are padded to a multiple of this."""
+    frame_stride: int | None = None
+    """Frames in each latent frame after the first, or None if latents have no time axis."""
+    segment_frames: int = 1
+    """The most frames that the model takes at once."""
+    vector_side: int | None = None
+    """The longest side that a vector can hold, for a model that sees larger pictures in tiles."""
+
+    def padded(self, geometry: Geometry, frames: int) -> tuple[int, int, int]:
+        """Frames, height and width of a segment as the model takes it."""
+        return (
+            1 + round_up(frames - 1, self.frame_stride or 1),
+            round_up(geometry.height, self.multiple),
+            round_up(geometry.width, self.multiple),
+        )
+
+    def latent_shape(self, geometry: Geometry, frames: int) -> Shape:
+        frames, height, width = self.padded(geometry, frames)
+        time = () if self.frame_stride is None else (1 + (frames - 1) // self.frame_stride,)
+        return (1, self.channels, *time, height // self.compression, width // self.compression)
+
+
+@dataclass(frozen=True)
+class Denoiser:
+    """A model that is loaded and conditioned on its caption."""
+
+    predict: Callable[[Tensor, float], Tensor]
+    """Noisy latent and σ in, predicted x0 out, both float32."""
+    modules: Mapping[str, nn.Module]
+    """The network's modules, under the names that docs/format.md gives for its family."""
+    shape: Shape
+    device: torch.device
+    flow: bool
+
+
+class Prior(Protocol):
+    @property
+    def traits(self) -> Traits: ...
+
+    def encode(self, frames: Tensor) -> Tensor:
+        """Padded frames (T, H, W, 3) in 0..1 to the latent that the denoiser works on."""
+
+    def decode(self, latent: Tensor) -> Tensor:
+        """The inverse of `encode`, as near as the model's autoencoder comes."""
+
+    def run(
+        self, job: Callable[[Denoiser], T], shape: Shape, caption: str, *, train: bool = False
+    ) -> T:
+        """Lend `job` the denoiser, differentiable if `train`, then leave the model as found."""
+
+
+def round_up(value: float, multiple: int) -> int:
+    return math.ceil(value / multiple) * multiple

@@ -1,0 +1,1 @@
+"""Priors loaded through diffusers."""

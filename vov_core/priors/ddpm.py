@@ -1,0 +1,81 @@
+"""Unconditional DDPMs on RGB pixels, the starter model among them."""
+
+import math
+import pathlib
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from diffusers import DDPMScheduler, UNet2DModel
+from torch import Tensor, nn
+
+from ..errors import VovError
+from ..memory import ModelId
+from ..prior import Denoiser, Shape, T, Traits, round_up
+from .tiling import predict_in_tiles
+
+# Measured on the starter: tiles of about twice its training size denoise as well as overlapping
+# 32-pixel tiles at half the cost, and much larger ones do worse.
+_LEAST_TILE = 72
+
+
+class PixelDenoiser(nn.Module):
+    """x0 in −1..1 from x0 + σ·noise, at any picture size. ComfyUI's starter runs this too."""
+
+    def __init__(self, folder: pathlib.Path, name: str, dtype: torch.dtype) -> None:
+        super().__init__()
+        unet = UNet2DModel.from_pretrained(
+            _part(folder, "unet"), torch_dtype=dtype, use_safetensors=True
+        )
+        scheduler = DDPMScheduler.from_pretrained(_part(folder, "scheduler"))
+        channels = (unet.config.in_channels, unet.config.out_channels)
+        if scheduler.config.prediction_type != "epsilon" or channels != (3, 3):
+            raise VovError(f"{name} is not supported: a DDPM must predict the noise of RGB pixels")
+        self.unet = unet.requires_grad_(False).to(memory_format=torch.channels_last)
+        self.betas: list[float] = scheduler.betas.tolist()
+        self.log_sigmas = np.log(1 / np.cumprod(1 - np.array(self.betas)) - 1) / 2
+        multiple = 2 ** (len(unet.down_blocks) - 1)
+        self.tile = round_up(max(_LEAST_TILE, np.max(unet.config.sample_size)), multiple)
+        self.traits = Traits(
+            ModelId("ddpm", name),
+            flow=False,
+            channels=3,
+            compression=1,
+            multiple=multiple,
+            vector_side=self.tile,
+        )
+
+    def forward(self, x: Tensor, sigma: float) -> Tensor:
+        x0 = predict_in_tiles(self._predict, x, sigma, self.tile, self.traits.multiple)
+        # A fit needs the gradient of the pixels that overshoot most.
+        return x0 if x0.requires_grad else x0.clamp(-1, 1)
+
+    def _predict(self, x: Tensor, sigma: float) -> Tensor:
+        # A fractional timestep: rounding could fall differently on two machines.
+        timestep = np.interp(math.log(sigma), self.log_sigmas, np.arange(len(self.log_sigmas)))
+        scaled = (x / math.hypot(1, sigma)).to(self.unet.dtype, memory_format=torch.channels_last)
+        return x - sigma * self.unet(scaled, x.new_tensor([timestep])).sample.float()
+
+
+class PixelPrior:
+    """The `Prior` of a `PixelDenoiser`: its latent is the picture itself."""
+
+    def __init__(self, network: PixelDenoiser, device: torch.device) -> None:
+        self.network, self.device, self.traits = network.to(device), device, network.traits
+
+    def encode(self, frames: Tensor) -> Tensor:
+        return frames.movedim(-1, 1) * 2 - 1
+
+    def decode(self, latent: Tensor) -> Tensor:
+        return (latent.movedim(1, -1) + 1) / 2
+
+    def run(
+        self, job: Callable[[Denoiser], T], shape: Shape, caption: str, *, train: bool = False
+    ) -> T:
+        modules = dict(self.network.named_modules())
+        return job(Denoiser(self.network, modules, shape, self.device, flow=False))
+
+
+def _part(folder: pathlib.Path, name: str) -> pathlib.Path:
+    """Early pipelines, the starter among them, keep all their parts in one folder."""
+    return folder / name if (folder / name).is_dir() else folder

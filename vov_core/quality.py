@@ -1,0 +1,14 @@
+"""PSNR over 8-bit RGB."""
+
+import math
+
+from torch import Tensor
+
+
+def squared_error(a: Tensor, b: Tensor) -> float:
+    """The mean over two uint8 pictures, exact whatever the order of summation."""
+    return (a.int() - b.int()).square().sum().item() / a.numel()
+
+
+def psnr(mean_square: float) -> float:
+    return 10 * math.log10(255**2 / mean_square) if mean_square else math.inf

@@ -1,0 +1,74 @@
+"""What a memory is and where its bytes go, for people and for scripts."""
+
+from dataclasses import dataclass
+
+from .bitstream.container import VERSION, pack
+from .bitstream.layers import pack_path, pack_vector
+from .errors import printable
+from .memory import Memory
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The fields of `vov info --json`."""
+
+    version: int
+    model: str
+    family: str
+    width: int
+    height: int
+    frames: int
+    fps: str
+    caption: str
+    seed: int
+    segments: int
+    vector_entries: int
+    path_steps: int
+    bytes: int
+    bpp: float
+    parts: dict[str, int]
+
+    @property
+    def size(self) -> str:
+        return f"{self.bytes:,} bytes, {self.bpp:.4g} bpp"
+
+    def __str__(self) -> str:
+        clip = f", {self.frames} frames at {self.fps} fps" if self.frames > 1 else ""
+        rows = {
+            "picture": f"{self.width}×{self.height}{clip}",
+            "model": f"{self.model} ({self.family})",
+            "caption": self.caption,
+            "vector": self.vector_entries and f"{self.vector_entries:,} entries",
+            "path": self.path_steps and f"{self.path_steps:,} steps",
+            "size": self.size,
+            "parts": ", ".join(f"{part} {size:,}" for part, size in self.parts.items() if size),
+        }
+        return "\n".join(printable(f"{name:8} {value}") for name, value in rows.items() if value)
+
+
+def summarise(memory: Memory) -> Summary:
+    geometry, size = memory.geometry, len(pack(memory))
+    vectors = [s.layers.vector for s in memory.segments if s.layers.vector]
+    paths = [s.layers.path for s in memory.segments if s.layers.path]
+    parts = {
+        "caption": len(memory.caption.encode()),
+        "vector": sum(len(pack_vector(vector)) for vector in vectors),
+        "path": sum(len(pack_path(path)) for path in paths),
+    }
+    return Summary(
+        version=VERSION,
+        model=memory.model.name,
+        family=memory.model.family,
+        width=geometry.width,
+        height=geometry.height,
+        frames=geometry.frames,
+        fps=str(geometry.fps),
+        caption=memory.caption,
+        seed=memory.seed,
+        segments=len(memory.segments),
+        vector_entries=sum(len(vector.symbols) for vector in vectors),
+        path_steps=sum(len(path.errors) for path in paths),
+        bytes=size,
+        bpp=8 * size / geometry.pixels,
+        parts={"header": size - sum(parts.values()), **parts},
+    )

@@ -1,0 +1,1 @@
+"""The vector: a LoRA hashed into one short list of integers."""

@@ -1,0 +1,51 @@
+"""Trading a second forward pass for the memory of a large model's activations."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from typing import Any
+
+from torch import Tensor, nn
+from torch.utils.checkpoint import checkpoint
+
+from ..patching import patched
+from ..prior import Denoiser
+from .adapter import find_sites, weights_per_rank
+
+_AFFORDABLE_VALUES = 1 << 29
+
+
+def worth_checkpointing(denoiser: Denoiser) -> bool:
+    """Whether backward would hold too much: activations, and weights cast or moved on the fly.
+
+    This follows from sizes alone, never from free memory, so that a fit is repeatable.
+    """
+    sites = find_sites(denoiser.modules)
+    tokens = math.prod(denoiser.shape[2:]) // 4
+    weights = sum(site.inputs * site.outputs for site in sites)
+    return weights + tokens * weights_per_rank(sites) > _AFFORDABLE_VALUES
+
+
+@contextmanager
+def checkpointed(modules: Mapping[str, nn.Module]) -> Iterator[None]:
+    """Recompute each transformer or residual block in backward instead of keeping its insides."""
+    with ExitStack() as undo:
+        for module in modules.values():
+            if type(module).__name__.endswith(("Block", "Block2D")):
+                undo.enter_context(patched(module, "forward", partial(_recompute, module.forward)))
+        yield
+
+
+def _recompute(forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    # Some blocks write into their inputs, and some models into a block's inputs after it has run.
+    # The second run must see what the first saw, so each run gets copies of a private copy.
+    def on_copies(*args: Any) -> Any:
+        return forward(*map(_copy, args), **{name: _copy(v) for name, v in named.items()})
+
+    named = {name: _copy(value) for name, value in kwargs.items()}
+    return checkpoint(on_copies, *map(_copy, args), use_reentrant=False, preserve_rng_state=False)
+
+
+def _copy(value: Any) -> Any:
+    return value.clone() if isinstance(value, Tensor) and value.requires_grad else value

@@ -1,0 +1,55 @@
+"""Rounding a vector while it is still being fitted, within a fixed number of bytes.
+
+Rounding afterwards ruins a fit. Instead entries are rounded and frozen a few at a time, and the
+rest make up for them.
+
+The rate term is Σ symbol², which is an entry's cost under a Gaussian model up to a constant. No
+distribution has more entropy than the Gaussian of its variance, so bounding that sum bounds the
+file whatever the symbols turn out to be.
+"""
+
+import math
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..bitstream.layers import vector_capacity
+
+BITS_PER_ENTRY = 2.25
+_VARIANCE = 4**BITS_PER_ENTRY / (2 * math.pi * math.e)
+_REACH = 4
+# The entries frozen last have the most to make up for, so some of the rate is kept for them.
+_FIRST_SHARE = 0.95
+
+
+def affordable_length(room: int) -> int:
+    """The most entries whose vector is sure to pack into `room` bytes."""
+    return int(vector_capacity(room, _REACH) / BITS_PER_ENTRY)
+
+
+class Quantiser:
+    """Freezes the entries of `vector` from first to last; the hash makes that order random."""
+
+    def __init__(self, vector: Tensor) -> None:
+        self.vector = vector.detach()
+        spread = self.vector.square().mean().sqrt().item()
+        # Rounding adds a variance of 1/12.
+        step = spread / math.sqrt(_FIRST_SHARE * _VARIANCE - 1 / 12)
+        self.step = float(np.float16(max(step, 1e-4)))
+        self.symbols = self.vector.new_empty(0, dtype=torch.long)
+
+    def freeze(self, share: float) -> None:
+        """Hold the frozen entries and the rate, in place, then freeze up to `share` of all."""
+        frozen, free = len(self.symbols), self.vector[len(self.symbols) :]
+        allowance = int(_VARIANCE * len(self.vector)) - self.symbols.square().sum()
+        free.clamp_(-_REACH * self.step, _REACH * self.step)
+        # Shrinking is the rate term's gradient step, with just the weight that the size needs.
+        while (rounded := (free / self.step).round().long()).square().sum() > allowance:
+            free *= 0.995
+        count = math.ceil(share * len(self.vector))
+        self.symbols = torch.cat([self.symbols, rounded[: count - frozen]])
+        self.vector[:count] = self.step * self.symbols
+
+    def packed_symbols(self) -> bytes:
+        return self.symbols.to(torch.int8).cpu().numpy().tobytes()
