@@ -1,0 +1,153 @@
+"""The nodes that make a memory."""
+
+from collections.abc import Callable
+from fractions import Fraction
+from typing import Any
+
+import torch
+from comfy_api.latest import io
+from torch import Tensor
+
+from ..vov_core import limits
+from ..vov_core.budget import bytes_at
+from ..vov_core.clip import Clip, to_uint8
+from ..vov_core.effort import DEFAULT_EFFORT, EFFORTS
+from ..vov_core.encoding import Encoded, Encoder
+from ..vov_core.errors import VovError
+from ..vov_core.memory import Geometry, Memory
+from .prior import ComfyPrior
+from .progress import node_progress
+from .sockets import CATEGORY, MemorySocket, prior_inputs
+
+
+class Fit(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        effort = io.Combo.Input(
+            "effort",
+            options=list(EFFORTS),
+            default=DEFAULT_EFFORT,
+            tooltip="A longer fit gives a better picture at the same size.",
+        )
+        return io.Schema(
+            node_id="VOVFit",
+            display_name="Fit One-Vector LoRA",
+            category=CATEGORY,
+            description="Teaches the model to recall the images from any seed. For the most "
+            "quality per byte, use SMC Select alone.",
+            inputs=_inputs(effort),
+            outputs=_outputs(),
+        )
+
+    @classmethod
+    def execute(cls, effort: str, caption: str, seed: int, **inputs: Any) -> io.NodeOutput:
+        def fit(encoder: Encoder, size: int | None) -> Encoded:
+            return encoder.fit(encoder.blank(caption, seed), size, EFFORTS[effort].passes)
+
+        return _run(fit, **inputs)
+
+
+class Select(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        steps = io.Int.Input(
+            "steps",
+            default=EFFORTS[DEFAULT_EFFORT].steps,
+            min=limits.STEPS.least,
+            max=limits.STEPS.most,
+            tooltip="More steps give a slightly better picture. Decoding takes as many.",
+        )
+        memory = MemorySocket.Input(
+            "memory", optional=True, tooltip="A memory whose vector, caption and seed to build on."
+        )
+        return io.Schema(
+            node_id="VOVSelect",
+            display_name="SMC Select",
+            category=CATEGORY,
+            description="Stores the sampling noises that steer the model to the images. "
+            "It needs no training.",
+            inputs=[*_inputs(steps), memory],
+            outputs=_outputs(),
+        )
+
+    @classmethod
+    def execute(
+        cls, steps: int, caption: str, seed: int, memory: Memory | None = None, **inputs: Any
+    ) -> io.NodeOutput:
+        if memory and caption not in ("", memory.caption):
+            raise VovError("the memory has its own caption; empty the caption on SMC Select")
+
+        def select(encoder: Encoder, size: int | None) -> Encoded:
+            return encoder.select(memory or encoder.blank(caption, seed), size, steps)
+
+        return _run(select, **inputs)
+
+
+def _inputs(work: io.Input) -> list[io.Input]:
+    return [
+        *prior_inputs(),
+        io.Image.Input("images", tooltip="One image, or the frames of a clip."),
+        io.String.Input(
+            "caption", multiline=True, default="", tooltip="What the images show. It is stored."
+        ),
+        io.Float.Input(
+            "size",
+            default=0,
+            min=0,
+            max=limits.FILE_BYTES.most,
+            step=0.001,
+            tooltip="The most that the whole file may take. 0 picks a size to suit the images.",
+        ),
+        io.Combo.Input("unit", options=["bytes", "bpp"], tooltip="Bytes, or bits per pixel."),
+        work,
+        io.Float.Input(
+            "fps",
+            default=16,
+            min=0.001,
+            max=1000,
+            step=0.001,
+            advanced=True,
+            tooltip="The frame rate, when the images are a clip.",
+        ),
+        io.Int.Input(
+            "seed",
+            default=0,
+            min=limits.SEED.least,
+            max=limits.SEED.most,
+            control_after_generate=False,
+            advanced=True,
+            tooltip="Picks the hash and the candidate noises. Any seed does about as well.",
+        ),
+    ]
+
+
+def _outputs() -> list[io.Output]:
+    return [
+        MemorySocket.Output(display_name="memory"),
+        io.Image.Output(display_name="decode", tooltip="What the memory decodes to."),
+    ]
+
+
+def _run(
+    operation: Callable[[Encoder, int | None], Encoded],
+    *,
+    images: Tensor,
+    fps: float,
+    size: float,
+    unit: str,
+    **prior: Any,
+) -> io.NodeOutput:
+    clip, decoded = _as_clip(images, fps), list[Tensor]()
+    encoder = Encoder(ComfyPrior(**prior), clip, node_progress(), decoded.append)
+    size_bytes = bytes_at(size, clip.geometry) if unit == "bpp" else int(size)
+    encoded = operation(encoder, size_bytes if size else None)
+    return io.NodeOutput(encoded.memory, torch.stack(decoded) / 255)
+
+
+def _as_clip(images: Tensor, fps: float) -> Clip:
+    count, height, width, channels = images.shape
+    if channels == 4 and images[..., 3].min() < 1:
+        raise VovError("the images have transparent pixels, which a memory does not hold")
+    rate = Fraction(fps).limit_denominator(1001) if count > 1 else Fraction(1)
+    rgb = images[..., :3].expand(-1, -1, -1, 3)
+    return Clip(Geometry(width, height, count, rate), lambda: map(to_uint8, rgb))

@@ -1,0 +1,61 @@
+"""What kind of model a MODEL and VAE are, or why VOV cannot use them."""
+
+from pathlib import Path
+
+import torch
+from comfy.model_patcher import ModelPatcher
+from comfy.sd import VAE
+
+from ..vov_core.errors import VovError
+from ..vov_core.families import latent_traits
+from ..vov_core.memory import ModelId
+from ..vov_core.prior import Traits
+from .starter import StarterModel
+
+# ComfyUI's names for the families that docs/format.md lists. Any other keeps ComfyUI's name.
+_FAMILIES = {
+    "WAN21_T2V": "wan2.1",
+    "WAN22_T2V": "wan2.2",
+    "QwenImage": "qwen-image",
+    "Flux": "flux",
+    "FluxSchnell": "flux",
+    "SD15": "sd1.5",
+    "SDXL": "sdxl",
+}
+
+
+def traits_of(model: ModelPatcher, vae: VAE) -> Traits:
+    latent = model.get_model_object("latent_format")
+    if isinstance(model.model, StarterModel):
+        traits = model.model.diffusion_model.traits
+    else:
+        identity = _identify(model)
+        if latent.latent_dimensions not in (2, 3):
+            raise VovError(f"{identity} is not supported: it is not an image or video model")
+        traits = latent_traits(
+            identity,
+            flow=_is_flow(model, identity),
+            channels=latent.latent_channels,
+            compression=latent.spacial_downscale_ratio,
+            frame_stride=latent.temporal_downscale_ratio if latent.latent_dimensions == 3 else None,
+        )
+    needed = (traits.channels, traits.compression, latent.latent_dimensions)
+    if (vae.latent_channels, vae.spacial_compression_encode(), vae.latent_dim) != needed:
+        raise VovError(f"the VAE does not belong to {traits.model}; connect that model's own VAE")
+    return traits
+
+
+def _identify(model: ModelPatcher) -> ModelId:
+    kind = type(model.model.model_config).__name__
+    # The stock loaders note their arguments there, the file's path first.
+    loaded_by = model.cached_patcher_init
+    return ModelId(_FAMILIES.get(kind, kind), Path(str(loaded_by[1][0])).stem if loaded_by else "")
+
+
+def _is_flow(model: ModelPatcher, identity: ModelId) -> bool:
+    """Asks the model how it mixes signal and noise at σ = 1/4."""
+    signal, noise = torch.eye(2)
+    mix = model.get_model_object("model_sampling").noise_scaling(torch.tensor(0.25), noise, signal)
+    if mix.tolist() not in ([0.75, 0.25], [1.0, 0.25]):
+        raise VovError(f"{identity} is not supported: it is neither a flow nor an ε or v model")
+    return mix.tolist()[0] < 1
