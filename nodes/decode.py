@@ -2,13 +2,13 @@
 
 from typing import Any
 
-import torch
 from comfy_api.latest import io
 
 from ..vov_core.decoding import decode
 from ..vov_core.memory import Memory
+from .clips import to_images, to_video
 from .prior import ComfyPrior
-from .progress import node_progress
+from .progress import NodeProgress
 from .sockets import CATEGORY, MemorySocket, prior_inputs
 
 
@@ -21,10 +21,15 @@ class Decode(io.ComfyNode):
             category=CATEGORY,
             description="Regenerates a memory's images, from its vector, its path or both.",
             inputs=[MemorySocket.Input("memory", tooltip="The memory to decode."), *prior_inputs()],
-            outputs=[io.Image.Output(display_name="images"), io.Float.Output(display_name="fps")],
+            outputs=[
+                io.Image.Output(display_name="images"),
+                io.Float.Output(display_name="fps"),
+                io.Video.Output(display_name="video"),
+            ],
         )
 
     @classmethod
     def execute(cls, memory: Memory, **prior: Any) -> io.NodeOutput:
-        frames = decode(ComfyPrior(**prior), memory, progress=node_progress())
-        return io.NodeOutput(torch.stack(list(frames)) / 255, float(memory.geometry.fps))
+        images = to_images(decode(ComfyPrior(**prior), memory, progress=NodeProgress()))
+        fps = memory.geometry.fps
+        return io.NodeOutput(images, float(fps), to_video(images, fps))

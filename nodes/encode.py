@@ -1,22 +1,20 @@
 """The nodes that make a memory."""
 
 from collections.abc import Callable
-from fractions import Fraction
 from typing import Any
 
-import torch
-from comfy_api.latest import io
+from comfy_api.latest import Input, io
 from torch import Tensor
 
 from ..vov_core import limits
 from ..vov_core.budget import bytes_at
-from ..vov_core.clip import Clip, to_uint8
 from ..vov_core.effort import DEFAULT_EFFORT, EFFORTS
 from ..vov_core.encoding import Encoded, Encoder
 from ..vov_core.errors import VovError
-from ..vov_core.memory import Geometry, Memory
+from ..vov_core.memory import Memory
+from .clips import to_clip, to_images
 from .prior import ComfyPrior
-from .progress import node_progress
+from .progress import NodeProgress
 from .sockets import CATEGORY, MemorySocket, prior_inputs
 
 
@@ -86,7 +84,8 @@ class Select(io.ComfyNode):
 def _inputs(work: io.Input) -> list[io.Input]:
     return [
         *prior_inputs(),
-        io.Image.Input("images", tooltip="One image, or the frames of a clip."),
+        io.Image.Input("images", optional=True, tooltip="One image, or the frames of a clip."),
+        io.Video.Input("video", optional=True, tooltip="A clip, in place of images."),
         io.String.Input(
             "caption", multiline=True, default="", tooltip="What the images show. It is stored."
         ),
@@ -102,12 +101,12 @@ def _inputs(work: io.Input) -> list[io.Input]:
         work,
         io.Float.Input(
             "fps",
-            default=16,
-            min=0.001,
+            default=0,
+            min=0,
             max=1000,
             step=0.001,
             advanced=True,
-            tooltip="The frame rate, when the images are a clip.",
+            tooltip="A clip's frame rate. 0 is the video's own, or 16 for a batch of images.",
         ),
         io.Int.Input(
             "seed",
@@ -131,23 +130,15 @@ def _outputs() -> list[io.Output]:
 def _run(
     operation: Callable[[Encoder, int | None], Encoded],
     *,
-    images: Tensor,
     fps: float,
     size: float,
     unit: str,
+    images: Tensor | None = None,
+    video: Input.Video | None = None,
     **prior: Any,
 ) -> io.NodeOutput:
-    clip, decoded = _as_clip(images, fps), list[Tensor]()
-    encoder = Encoder(ComfyPrior(**prior), clip, node_progress(), decoded.append)
+    clip, decoded = to_clip(images, video, fps), list[Tensor]()
+    encoder = Encoder(ComfyPrior(**prior), clip, NodeProgress(), decoded.append)
     size_bytes = bytes_at(size, clip.geometry) if unit == "bpp" else int(size)
     encoded = operation(encoder, size_bytes if size else None)
-    return io.NodeOutput(encoded.memory, torch.stack(decoded) / 255)
-
-
-def _as_clip(images: Tensor, fps: float) -> Clip:
-    count, height, width, channels = images.shape
-    if channels == 4 and images[..., 3].min() < 1:
-        raise VovError("the images have transparent pixels, which a memory does not hold")
-    rate = Fraction(fps).limit_denominator(1001) if count > 1 else Fraction(1)
-    rgb = images[..., :3].expand(-1, -1, -1, 3)
-    return Clip(Geometry(width, height, count, rate), lambda: map(to_uint8, rgb))
+    return io.NodeOutput(encoded.memory, to_images(decoded))

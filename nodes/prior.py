@@ -1,7 +1,7 @@
 """MODEL, VAE and CLIP as the engine's `Prior`."""
 
+import re
 from collections.abc import Callable
-from contextlib import nullcontext
 from typing import Any, Generic
 
 import comfy.samplers
@@ -11,6 +11,7 @@ from comfy.sd import CLIP, VAE
 from torch import Tensor
 
 from ..vov_core.errors import VovError
+from ..vov_core.families import prompt_for
 from ..vov_core.prior import Denoiser, Shape, T
 from . import training
 from .starter import StarterModel
@@ -49,7 +50,8 @@ class ComfyPrior:
         if self.clip is None:
             return [[None, {}]]
         if caption not in self.conditioning:
-            tokens = self.clip.tokenize(caption)
+            # A caption is plain text, where ComfyUI would read parentheses as weights.
+            tokens = self.clip.tokenize(re.sub(r"[()]", r"\\\g<0>", prompt_for(caption)))
             self.conditioning[caption] = self.clip.encode_from_tokens_scheduled(tokens)
         return self.conditioning[caption]
 
@@ -68,7 +70,7 @@ class _JobSampler(comfy.samplers.Sampler, Generic[T]):
 
         network = guider.inner_model.diffusion_model
         modules = dict(network.named_modules())
-        with training.differentiable(network) if self.train else nullcontext():
+        with training.differentiable(network) if self.train else training.hookable(network):
             self.result = self.job(
                 Denoiser(predict, modules, tuple(noise.shape), noise.device, self.flow)
             )

@@ -61,7 +61,7 @@ class LoadStarter(io.ComfyNode):
     @classmethod
     def execute(cls) -> io.NodeOutput:
         try:
-            from ..vov_core.priors.loading import fastest_dtype, load_ddpm
+            from ..vov_core.priors import ddpm, loading
         except ImportError as error:
             raise VovError(
                 f"the starter model needs diffusers ({error}); "
@@ -69,7 +69,8 @@ class LoadStarter(io.ComfyNode):
             ) from error
 
         device = comfy.model_management.get_torch_device()
-        model = StarterModel(load_ddpm(STARTER.name, fastest_dtype(device)))
+        folder = loading.download(STARTER.name)
+        model = StarterModel(ddpm.PixelDenoiser(folder, STARTER.name, ddpm.fastest_dtype(device)))
         offload = comfy.model_management.unet_offload_device()
         vae = comfy.sd.VAE(sd={"pixel_space_vae": torch.tensor(1.0)}, dtype=torch.float32)
         return io.NodeOutput(comfy.model_patcher.ModelPatcher(model, device, offload), vae)

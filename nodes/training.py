@@ -1,7 +1,7 @@
 """Gradients through a ComfyUI model, which was loaded for inference only."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import Any
 
 import comfy.model_management
@@ -49,6 +49,15 @@ def differentiable(network: nn.Module) -> Iterator[None]:
             if isinstance(module, nn.LayerNorm):  # Flux later adds to this input in place
                 undo.enter_context(module.register_forward_pre_hook(lambda _, x: x[0].clone()))
         yield
+
+
+def hookable(network: nn.Module) -> AbstractContextManager[None]:
+    """Outside training, ComfyUI fuses some int8 layers past their `forward`, and so its hooks."""
+    if any(
+        getattr(module, "quant_format", None) == "int8_tensorwise" for module in network.modules()
+    ):
+        return patched(comfy.model_management, "in_training", True)
+    return nullcontext()
 
 
 def _ordinary(tensor: Any) -> Tensor | None:

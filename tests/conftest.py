@@ -3,6 +3,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from hypothesis import settings
+from support import SHAPES
 
 from vov_core.cli import main
 from vov_core.memory import STARTER
@@ -12,9 +13,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--rewrite-golden", action="store_true", help="write tests/golden anew")
+
+
 @pytest.fixture(scope="session")
 def starter():
     return load_prior(STARTER.name, torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def shapes():
+    return load_prior(str(SHAPES), torch.device("cpu"))
 
 
 @pytest.fixture(scope="session")

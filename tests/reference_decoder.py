@@ -45,11 +45,12 @@ def parse(data):
 def parse_segment(body, flags):
     segment = SimpleNamespace(symbols=None, choices=None)
     if flags & 1:
-        segment.rank, segment.steps = body.u8(), body.u8()
+        segment.rank, segment.recall_steps = body.u8(), body.u8()
         segment.step = struct.unpack("<e", body.read(2))[0]
         counts = [body.varint() for _ in range(2 * body.u8() + 1)]
         segment.symbols = np.array(range_decode(body.block(), counts))
     if flags & 2:
+        segment.trust = body.u8() if flags & 1 else None
         segment.steps = body.varint()
         segment.errors = list(accumulate(n - 4 for n in body.nibbles(segment.steps)))
         segment.choices = [byte >> shift & 3 for byte in body.block() for shift in (0, 2, 4, 6)]
@@ -102,7 +103,7 @@ def adapter(segment, seed, sites):
     anchors, start = signs(seed, ANCHORS, total), 0
     for inputs, outputs in sites:
         middle, end = start + segment.rank * inputs, start + segment.rank * (inputs + outputs)
-        down = (anchors[start:middle] + 16 * h[start:middle]) / math.sqrt(inputs)
+        down = anchors[start:middle] / math.sqrt(inputs) + 256 * h[start:middle] / inputs
         yield h[middle:end].reshape(-1, outputs).T @ down.reshape(-1, inputs)
         start = end
 
@@ -124,19 +125,31 @@ def path_step(segment, seed, k, d):
     return 2.8 * m * 10 ** (segment.errors[k] / 10) / d, z
 
 
-def latent(segment, seed, d, predict, flow):
-    top, bridge = (1, 1) if flow else (14, 0) if segment.symbols is None else (5, 0.2)
-    y, snr = 0, 0
-    predictions = [predict(top * normal(seed, START, d), top) if bridge else 0]
-    for k in range(segment.steps):
-        if segment.choices:
-            gain, z = path_step(segment, seed, k, d)
-        else:
-            gain, z = ((k + 1) / (23 - k)) ** 2 - snr, normal(seed, RECALL, d, k)
-        y, snr = y + gain * predictions[-1] + math.sqrt(gain) * z, snr + gain
-        sigma = 1 / max(math.sqrt(snr) + bridge, 1 / top)
-        predictions.append(predict(sigma * y / math.sqrt(snr), sigma))
-    return predictions[-1] if segment.choices else np.mean(predictions[-4:], axis=0)
+def predictions(predict, top, bridge, steps, seed, d, p=None, trust=0):
+    if p is None:
+        p = predict(top * normal(seed, START, d), top) if bridge else 0
+    y, gained, seen = trust * p, 0, [p]
+    for gain, z in steps:
+        y, gained = y + gain * seen[-1] + math.sqrt(gain) * z, gained + gain
+        sigma = 1 / max((trust + gained) / math.sqrt(gained) + bridge, 1 / top)
+        seen.append(predict(sigma * y / math.sqrt(gained), sigma))
+    return seen
+
+
+def latent(segment, seed, d, flow, plain, adapted=None):
+    result = None
+    if segment.symbols is not None:
+        gains = np.diff([(k / (24 - k)) ** 2 for k in range(segment.recall_steps + 1)])
+        steps = [(gain, normal(seed, RECALL, d, k)) for k, gain in enumerate(gains)]
+        seen = predictions(adapted, *((1, 1) if flow else (5, 0.2)), steps, seed, d)
+        result = np.mean(seen[-4:], axis=0)
+    if segment.choices:
+        steps = [path_step(segment, seed, k, d) for k in range(segment.steps)]
+        trust = 0 if result is None else 10 ** ((segment.trust - 24) / 10)
+        result = predictions(plain, *((1, 1) if flow else (14, 0)), steps, seed, d, result, trust)[
+            -1
+        ]
+    return result
 
 
 def digest_distance(segment, seed, frames):

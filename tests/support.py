@@ -6,16 +6,20 @@ import sys
 from fractions import Fraction
 from pathlib import Path
 
+import av
 import numpy as np
 import torch
+from moving_shapes import UNSEEN, scene
 from PIL import Image
 
-from vov_core.clip import Clip
+from vov_core.clip import Clip, to_uint8
+from vov_core.media.clips import read_clip
 from vov_core.memory import Geometry, ModelId
 from vov_core.prior import Denoiser, Traits
 from vov_core.quality import psnr, squared_error
 
 ROOT = Path(__file__).parent.parent
+SHAPES = ROOT / "tests" / "models" / "shapes"
 PHOTO = ROOT / "docs" / "astronaut.png"
 
 
@@ -53,6 +57,26 @@ def pixels(image):
 def save(frame, path):
     Image.fromarray(frame.numpy()).save(path)
     return path
+
+
+def write_lossless(frames, path, fps=16):
+    with av.open(path, "w") as container:
+        stream = container.add_stream("ffv1", Fraction(fps))
+        stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], "bgr0"
+        for frame in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.contiguous().numpy())))
+        container.mux(stream.encode())
+    return path
+
+
+def read_frames(path, **options):
+    return torch.stack(list(read_clip(path, **options).frames()))
+
+
+def shapes_clip(index):
+    """The caption and frames of a clip that the test model was not trained on."""
+    unseen = scene(UNSEEN + index)
+    return unseen.caption, to_uint8(unseen.frames)
 
 
 def clip_of(frames, fps=16):

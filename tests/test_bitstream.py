@@ -27,7 +27,7 @@ from vov_core.memory import (
 
 DIGEST = Digest(120, tuple(range(12)))
 VECTOR = Vector(2, 3, 0.5, np.array([0, 1, -1, 0, 2, 0, 0, -1] * 9, np.int8).tobytes())
-PATH = Path((9, 11, 10), b"\x1b\xe4\x00")
+PATH = Path((9, 11, 10), b"\x1b\xe4\x00", trust=7)
 SMALL = Memory(STARTER, Geometry(40, 30), segments=(Segment(Layers(VECTOR, PATH), DIGEST),))
 
 vectors = st.builds(
@@ -44,12 +44,15 @@ paths = st.builds(
 )
 
 
+trusting = st.builds(replace, paths, trust=st.integers(-24, 39))
+
+
 @st.composite
 def memories(draw):
     sides, fps = st.integers(1, 4000), st.sampled_from([Fraction(1), Fraction(30000, 1001)])
     geometry = draw(st.builds(Geometry, sides, sides, st.integers(1, 20), fps))
     cut = Cut() if geometry.frames == 1 else draw(st.sampled_from([Cut(), Cut(9, 2), Cut(81, 4)]))
-    kinds = draw(st.sampled_from([(vectors, paths), (vectors, st.none()), (st.none(), paths)]))
+    kinds = draw(st.sampled_from([(vectors, trusting), (vectors, st.none()), (st.none(), paths)]))
     segment = st.builds(Segment, st.builds(Layers, *kinds), st.just(DIGEST))
     model = draw(st.just(STARTER) | st.builds(ModelId, st.text(), st.text()))
     segments = tuple(draw(segment) for _ in cut.spans(geometry.frames))
@@ -72,10 +75,10 @@ def test_overhead_is_at_most_32_bytes_without_a_caption_or_model_name():
     assert len(pack(SMALL)) == layers + overhead(SMALL, len(pack(SMALL)))
 
 
-@given(st.integers(4, 20000), st.integers(1, 200))
-def test_a_path_fills_its_room(room, steps):
+@given(st.integers(5, 20000), st.integers(1, 200), st.sampled_from([None, 0]))
+def test_a_path_fills_its_room(room, steps, trust):
     steps = min(steps, room // 4)
-    path = Path((0,) * steps, bytes(path_capacity(room, steps)))
+    path = Path((0,) * steps, bytes(path_capacity(room, steps, trust is not None)), trust)
     assert room - 1 <= len(pack_path(path)) <= room
 
 

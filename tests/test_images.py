@@ -5,7 +5,7 @@ from PIL import Image, ImageCms
 from support import photo, pixels, quality
 
 from vov_core.errors import VovError
-from vov_core.media.clips import read_clip, write_clip
+from vov_core.media.clips import clip_writer, read_clip
 from vov_core.memory import Geometry
 
 SOURCE = photo(24, 16)
@@ -52,5 +52,5 @@ def test_transparency_is_dropped_only_when_asked(tmp_path):
 
 @pytest.mark.parametrize("suffix", ["png", "PNG", "webp", "tiff", "bmp", "jpg", "avif"])
 def test_the_extension_picks_the_format(tmp_path, suffix):
-    write_clip([SOURCE], Geometry(24, 16), tmp_path / f"a.{suffix}")
+    clip_writer(tmp_path / f"a.{suffix}", Geometry(24, 16))([SOURCE])
     assert quality(read(tmp_path / f"a.{suffix}"), SOURCE) > (35 if suffix in "jpg avif" else 99)

@@ -1,6 +1,7 @@
 """The engine's files, read by the decoder that was written from docs/format.md."""
 
 import copy
+from functools import partial
 
 import numpy as np
 import pytest
@@ -45,12 +46,13 @@ def test_an_image(tiny, layers):
 
     file = reference.parse(pack(memory))
     (segment,) = file.segments
-    network = tiny.network if layers == "path" else with_adapter(tiny.network, segment, file.seed)
+    adapted = layers != "path" and with_adapter(tiny.network, segment, file.seed)
 
-    def predict(x, sigma):
+    def predict(network, x, sigma):
         return network(torch.from_numpy(x).float().view(1, 3, 16, 16), sigma).numpy().ravel()
 
-    frame = as_frames(reference.latent(segment, file.seed, 768, predict, False).reshape(3, 16, 16))
+    models = partial(predict, tiny.network), partial(predict, adapted)
+    frame = as_frames(reference.latent(segment, file.seed, 768, False, *models).reshape(3, 16, 16))
     assert (file.caption, file.name, file.width) == ("né", b"tiny-ddpm", 16)
     assert quality(frame, seen[-1]) > 60
     assert reference.digest_distance(segment, file.seed, frame[None].numpy()) < 0.5
@@ -62,7 +64,7 @@ def test_a_clip_on_a_flow_model():
     encoder = Encoder(prior, clip_of(frames), on_frame=seen.append)
     # Few steps of many choices, so that windows narrow and chains restart.
     file = reference.parse(pack(encoder.select(encoder.blank(), 4000, steps=2).memory))
-    latents = [reference.latent(s, 0, 9 * 48 * 48, prior.predict, True) for s in file.segments]
+    latents = [reference.latent(s, 0, 9 * 48 * 48, True, prior.predict) for s in file.segments]
     decoded = [as_frames(np.reshape(latent, (3, 3, 48, 48))) for latent in latents]
     assert quality(torch.cat(decoded), torch.stack(seen)) > 60
     assert reference.digest_distance(file.segments[1], 0, decoded[1].numpy()) < 0.5

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import clip_of, photo, pixels, quality
 
+from vov_core.bitstream.container import pack
 from vov_core.decoding import decode
 from vov_core.encoding import Encoder
 from vov_core.errors import VovError
@@ -38,8 +39,10 @@ def test_a_vector_recalls_its_picture_under_any_seed_and_helps_a_path(starter):
     (other,) = decode(starter, fitted.memory, seed=1234)
     assert fitted.psnr > 17
     assert 0 < abs(quality(other, source) - fitted.psnr) < 1
-    both = encoder.select(fitted.memory, 1100, steps=10)
-    assert both.psnr > fitted.psnr + 3
+    size = len(pack(fitted.memory))
+    assert encoder.select(fitted.memory, size + 20, steps=10).psnr > fitted.psnr
+    alone = encoder.select(encoder.blank(), 23 + 100, steps=10)
+    assert encoder.select(fitted.memory, size + 100, steps=10).psnr > alone.psnr + 1
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (5, 90), (32, 32)])

@@ -1,3 +1,5 @@
+from contextlib import nullcontext
+
 import pytest
 import torch
 from hypothesis import given
@@ -38,7 +40,7 @@ def test_only_a_vector_of_zeros_leaves_the_model_unchanged(tiny):
 
     def predict(vector):
         def job(denoiser):
-            with wearing(denoiser, vector, seed=0):
+            with wearing(denoiser, vector, seed=0) if vector else nullcontext():
                 return denoiser.predict(x, 0.5)
 
         return tiny.run(job, SHAPE, "")

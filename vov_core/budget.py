@@ -20,7 +20,7 @@ class Appetite:
 
 
 VECTOR = Appetite(least=64, least_default=2500)
-PATH = Appetite(least=4, least_default=400)
+PATH = Appetite(least=5, least_default=400)
 
 # An eighth of a bit for each latent value suits any model: it is 0.375 bpp on RGB pixels, and
 # about the rate of the paper's video demo on Wan.

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from itertools import islice
 
 import torch
@@ -10,6 +11,9 @@ from torch import Tensor
 
 from .memory import Cut, Geometry, Memory
 from .prior import Traits, round_up
+
+DEFAULT_FPS = Fraction(16)
+"""For frames that come with no rate. It is Wan's."""
 
 
 @dataclass(frozen=True)

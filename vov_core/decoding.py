@@ -21,12 +21,12 @@ def decode(
     With `seed`, they are what the vector alone recalls from that seed's noise.
     """
     require_family(prior, memory)
-    calls = sum(1 + segment.layers.steps for segment in memory.segments)
+    calls = sum(segment.layers.steps for segment in memory.segments)
     if seed is not None:
         if not memory.has_vector:
             raise VovError("only a memory with a vector can be recalled under another seed")
         limits.SEED.check(seed)
-        calls += sum(1 + Layers(segment.layers.vector).steps for segment in memory.segments)
+        calls += sum(Layers(segment.layers.vector).steps for segment in memory.segments)
     tick = ticker(progress, "decoding", calls)
 
     def segments() -> Iterator[Tensor]:

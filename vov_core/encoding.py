@@ -14,15 +14,18 @@ from .digest import digest_of
 from .errors import VovError
 from .memory import Layers, Memory, Segment, Vector
 from .path.candidates import Candidates
-from .path.selection import Selection
+from .path.selection import Selection, walk
+from .path.trust import TRUST_CALLS, measure_trust
 from .prior import Denoiser, Prior
 from .progress import Progress, Tick, silent, ticker
 from .quality import psnr, squared_error
-from .render import render, to_frames, to_latent, walk
+from .render import render, to_frames, to_latent
 from .vector.fit import fit_vector
+from .vector.recall import recall
 
 # A step's search needs some choices to work with, and the step costs half a byte of its own.
 _LEAST_STEP_BYTES = 4
+_RECALL_CALLS = 1 + limits.RECALL_STEPS.most
 
 
 @dataclass(frozen=True)
@@ -54,8 +57,7 @@ class Encoder:
         """A memory with a vector."""
         self._require_whole_view()
         rooms = budget.rooms(blank, self.prior.traits, budget.VECTOR, size)
-        recall_calls = 1 + limits.RECALL_STEPS.most
-        tick = ticker(self.progress, "fitting", len(rooms) * (passes + 2 * recall_calls))
+        tick = ticker(self.progress, "fitting", len(rooms) * (passes + 2 * _RECALL_CALLS))
         return self._assemble(
             blank, lambda i, source: self._fit(blank, source, rooms[i], passes, tick)
         )
@@ -71,7 +73,8 @@ class Encoder:
         spent = sum(len(pack_vector(vector)) for vector in vectors if vector)
         rooms = budget.rooms(base, self.prior.traits, budget.PATH, size, spent)
         steps = min(limits.STEPS.check(steps), min(rooms) // _LEAST_STEP_BYTES)
-        tick = ticker(self.progress, "selecting", len(rooms) * (steps + 1))
+        calls = sum(1 + steps + (v.recall_steps + TRUST_CALLS if v else 0) for v in vectors)
+        tick = ticker(self.progress, "selecting", calls)
         return self._assemble(
             base, lambda i, source: self._select(base, source, vectors[i], rooms[i], steps, tick)
         )
@@ -96,7 +99,7 @@ class Encoder:
 
         layers = Layers(self.prior.run(job, tuple(target.shape), blank.caption, train=True))
         frames = render(self.prior, blank, layers, len(source), blank.seed, tick)
-        for _ in range(layers.steps, limits.RECALL_STEPS.most):  # counted, but not needed
+        for _ in range(layers.steps, _RECALL_CALLS):  # counted, but not needed
             tick()
         return layers, frames
 
@@ -106,9 +109,14 @@ class Encoder:
         target = to_latent(self.prior, base, source)
 
         def job(denoiser: Denoiser) -> tuple[Layers, Tensor]:
+            goal, recalled, trust = target.to(denoiser.device), None, None
+            if vector:
+                recalled = recall(denoiser, vector, base.seed, base.seed, tick)
+                trust = measure_trust(denoiser, recalled, goal, tick)
             candidates = Candidates(base.seed, denoiser.shape, denoiser.device)
-            selection = Selection(candidates, target, steps, path_capacity(room, steps))
-            latent = walk(denoiser, vector, selection, tick)
+            size = path_capacity(room, steps, vector is not None)
+            selection = Selection(candidates, goal, steps, size, trust)
+            latent = walk(denoiser, selection, recalled, tick)
             return Layers(vector, selection.path), latent
 
         layers, latent = self.prior.run(job, tuple(target.shape), base.caption)

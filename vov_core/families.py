@@ -13,3 +13,11 @@ def latent_traits(
 ) -> Traits:
     frames = _SEGMENT_FRAMES.get(model.family, 1)
     return Traits(model, flow, channels, compression, compression * _PATCH, frame_stride, frames)
+
+
+def prompt_for(caption: str) -> str:
+    """The caption as text encoders get it.
+
+    Tokenizers disagree about white space, and ComfyUI would open a file for `embedding:name`.
+    """
+    return " ".join(caption.split()).replace("embedding:", "embedding :")

@@ -69,10 +69,12 @@ class Path:
     """`errors` has the prediction's error before each step, in whole dB below 1.
 
     `choices` has the selected candidates of all steps, four two-bit choices to a byte.
+    `trust` is the signal-to-noise ratio, in dB, that the vector's recall is worth, if there is one.
     """
 
     errors: tuple[int, ...]
     choices: bytes
+    trust: int | None = None
 
 
 @dataclass(frozen=True)
@@ -92,10 +94,9 @@ class Layers:
 
     @property
     def steps(self) -> int:
-        """The sampling steps of a decode, which calls the model once more than that."""
-        if self.path:
-            return len(self.path.errors)
-        return self.vector.recall_steps if self.vector else 0
+        """The steps of a decode: its first guess, the vector's recall and the path."""
+        recall = self.vector.recall_steps if self.vector else 0
+        return 1 + recall + (len(self.path.errors) if self.path else 0)
 
 
 @dataclass(frozen=True)

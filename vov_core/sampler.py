@@ -1,8 +1,9 @@
 """The one sampling loop. Selection, replay and recall differ only in where its noise comes from."""
 
 import math
-from collections.abc import Iterator
-from typing import Protocol
+from collections import deque
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
 
 import torch
 from torch import Tensor
@@ -16,48 +17,64 @@ from .schedule import Schedule
 
 class NoiseSource(Protocol):
     @property
-    def seed(self) -> int: ...
-
-    @property
     def steps(self) -> int: ...
 
     def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
         """How much this step adds to the signal-to-noise ratio, and its unit-variance noise."""
 
 
+class Start(NamedTuple):
+    """A first estimate of x0, and the signal-to-noise ratio that it is worth."""
+
+    estimate: Tensor
+    snr: float = 0.0
+
+
 @torch.no_grad()
 def sample(
-    denoiser: Denoiser, schedule: Schedule, source: NoiseSource, tick: Tick
+    denoiser: Denoiser, schedule: Schedule, start: Start, source: NoiseSource, tick: Tick
 ) -> Iterator[Tensor]:
-    """Ancestral sampling from pure noise; yields x0 as predicted first and after each step.
+    """Ancestral sampling; yields the prediction of x0 after each step.
 
-    The state is y = snr·x0 + √snr·noise, in which the step is the same for every model:
+    The state is y = (start.snr + gained)·x0 + √gained·noise, in which the step is the same for
+    every model:
 
-        y += gain·prediction + √gain·z,    snr += gain
+        y += gain·prediction + √gain·z,    gained += gain
     """
-
-    def predict(step: int, unit_noisy: Tensor, snr: float) -> Tensor:
-        sigma = schedule.sigma(snr)
-        prediction = denoiser.predict(sigma * unit_noisy, sigma)
-        require_finite(prediction, f"sampling step {step}")
-        return prediction
-
-    state, snr = torch.zeros(denoiser.shape, device=denoiser.device), 0.0
-    # Unbridged, a model has never seen pure noise. Its guess would be no better than zero, and
-    # would differ between precisions more than any later one.
-    prediction = torch.zeros_like(state)
-    if schedule.bridge:
-        start = Stream(source.seed, Purpose.START).normal(denoiser.shape)
-        prediction = predict(0, start.to(denoiser.device), snr)
-    tick()
-    yield prediction
+    prediction, state, gained = start.estimate, start.snr * start.estimate, 0.0
     for step in range(source.steps):
         gain, z = source(step, prediction)
         state = state + gain * prediction + math.sqrt(gain) * z
-        snr += gain
-        prediction = predict(step + 1, state / math.sqrt(snr), snr)
+        gained += gain
+        snr = (start.snr + gained) ** 2 / gained
+        prediction = denoise(denoiser, schedule, state / math.sqrt(gained), snr)
+        require_finite(prediction, f"sampling step {step + 1}")
         tick()
         yield prediction
+
+
+@torch.no_grad()
+def from_noise(denoiser: Denoiser, schedule: Schedule, seed: int, tick: Tick) -> Start:
+    """The model's guess before anything is known."""
+    # Unbridged, a model has never seen pure noise. Its guess would be no better than zero, and
+    # would differ between precisions more than any later one.
+    guess = torch.zeros(denoiser.shape, device=denoiser.device)
+    if schedule.bridge:
+        noise = Stream(seed, Purpose.START).normal(denoiser.shape).to(denoiser.device)
+        guess = denoise(denoiser, schedule, noise, snr=0)
+        require_finite(guess, "sampling step 0")
+    tick()
+    return Start(guess)
+
+
+def denoise(denoiser: Denoiser, schedule: Schedule, noisy: Tensor, snr: float) -> Tensor:
+    """x0 from √snr·x0 + noise."""
+    sigma = schedule.sigma(snr)
+    return denoiser.predict(sigma * noisy, sigma)
+
+
+def last(estimates: Iterable[Tensor]) -> Tensor:
+    return deque(estimates, maxlen=1).pop()
 
 
 def require_finite(values: Tensor, where: str) -> None:

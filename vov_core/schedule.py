@@ -26,6 +26,7 @@ BRIDGED = Schedule(top=5.0, bridge=0.2)
 
 
 def schedule_for(*, flow: bool, vector: bool) -> Schedule:
+    """`vector` says whether the model is wearing one."""
     if flow:
         return FLOW
     return BRIDGED if vector else DIFFUSION

@@ -1,8 +1,14 @@
 import pytest
 from comfy_server import running
+from small_models import install
 
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     with running(tmp_path_factory.mktemp("comfyui")) as server:
         yield server
+
+
+@pytest.fixture(scope="session")
+def models(server, tmp_path_factory):
+    return install(server, tmp_path_factory.mktemp("small"))

@@ -1,8 +1,8 @@
 """Pieces of graph that several tests build."""
 
-from support import save
+from support import save, write_lossless
 
-SETTINGS = {"caption": "", "unit": "bytes", "fps": 16, "seed": 0}
+SETTINGS = {"caption": "", "unit": "bytes", "fps": 0, "seed": 0}
 
 
 def starter(graph):
@@ -14,6 +14,18 @@ def picture(server, graph, frame):
     name = f"{hash(frame.numpy().tobytes())}.png"
     save(frame, server.base / "input" / name)
     return graph.add("LoadImage", image=name)[0]
+
+
+def clip_file(server, frames, fps):
+    """The name of a lossless video of `frames` in the input folder."""
+    name = f"{hash(frames.numpy().tobytes())}.mkv"
+    write_lossless(frames, server.base / "input" / name, fps)
+    return name
+
+
+def batch(server, graph, frames):
+    video = graph.add("LoadVideo", file=clip_file(server, frames, 16))[0]
+    return graph.add("GetVideoComponents", video=video)[0]
 
 
 def fit(graph, prior, images, **settings):
@@ -54,3 +66,13 @@ def stock_sample(graph, prior, conditioning, nonce):
         return_with_leftover_noise="disable",
     )[0]
     return graph.add("VAEDecode", samples=samples, vae=prior["vae"])[0]
+
+
+def encode(server, graph, prior, images, caption="a red circle", size=900, effort="brief"):
+    """Fits, selects and saves; returns the file and the picture that SMC Select showed."""
+    vector = fit(graph, prior, images, effort=effort, caption=caption, size=size // 2)[0]
+    memory, shown, _ = select(graph, prior, images, memory=vector, size=size)
+    write(graph, memory)
+    (key, _), *_ = graph.add("PreviewImage", images=shown)
+    outputs = server.run(graph)
+    return server.saved(outputs), server.frames(outputs[key])

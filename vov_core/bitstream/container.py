@@ -119,5 +119,5 @@ def _pack_segment(segment: Segment) -> bytes:
 
 def _read_segment(reader: Reader, flags: _Has) -> Segment:
     vector = layers.read_vector(reader) if _Has.VECTOR in flags else None
-    path = layers.read_path(reader) if _Has.PATH in flags else None
+    path = layers.read_path(reader, vector is not None) if _Has.PATH in flags else None
     return Segment(Layers(vector, path), layers.read_digest(reader))

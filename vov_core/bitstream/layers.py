@@ -13,6 +13,7 @@ REACH = 7
 """The largest magnitude of a vector's symbol."""
 ERRORS = range(-30, 81)
 ERROR_CHANGES = range(-4, 12)
+TRUSTS = range(-24, 40)
 PROJECTIONS = 12
 DIGEST_BYTES = 1 + PROJECTIONS // 2
 _VECTOR_HEAD = struct.Struct("<BBeB")
@@ -43,21 +44,25 @@ def vector_capacity(room: int, reach: int) -> float:
 
 def pack_path(path: Path) -> bytes:
     changes = [ERROR_CHANGES.index(b - a) for a, b in pairwise((0, *path.errors))]
-    return varint(len(changes)) + nibbles(changes) + block(path.choices)
+    trust = b"" if path.trust is None else bytes([TRUSTS.index(path.trust)])
+    return trust + varint(len(changes)) + nibbles(changes) + block(path.choices)
 
 
-def read_path(reader: Reader) -> Path:
+def read_path(reader: Reader, on_vector: bool) -> Path:
+    trust = TRUSTS.start + reader.byte() if on_vector else None
     steps = limits.STEPS.check(reader.varint())
     errors = tuple(accumulate(ERROR_CHANGES[code] for code in reader.nibbles(steps)))
     choices = reader.block()
     if 4 * len(choices) < steps or not all(error in ERRORS for error in errors):
         raise damaged("the path's steps are impossible")
-    return Path(errors, choices)
+    if on_vector and trust not in TRUSTS:
+        raise damaged("the path's trust in the vector is impossible")
+    return Path(errors, choices, trust)
 
 
-def path_capacity(room: int, steps: int) -> int:
+def path_capacity(room: int, steps: int, on_vector: bool) -> int:
     """The bytes of choices that a path of `steps` can hold within `room` bytes."""
-    left = room - len(varint(steps)) - (steps + 1) // 2
+    left = room - on_vector - len(varint(steps)) - (steps + 1) // 2
     return left - len(varint(left - 1))
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import math
+from fractions import Fraction
 from pathlib import Path
 from typing import NoReturn
 
@@ -16,9 +17,9 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parser() -> argparse.ArgumentParser:
-    root = _Parser(prog="vov", description="Store a picture as a memory of a diffusion model.")
+    root = _Parser(prog="vov", description="Store images and video as memories of a model.")
     commands = root.add_subparsers(dest="command", required=True)
-    _encode(commands.add_parser("encode", help="compress a picture to a .vov file"))
+    _encode(commands.add_parser("encode", help="compress an image or video to a .vov file"))
     _decode(commands.add_parser("decode", help="regenerate the picture of a .vov file"))
     info = commands.add_parser("info", help="describe a .vov file")
     info.add_argument("file", type=Path)
@@ -28,7 +29,7 @@ def parser() -> argparse.ArgumentParser:
 
 def _encode(command: argparse.ArgumentParser) -> None:
     add = command.add_argument
-    add("input", type=Path, help="an image")
+    add("input", type=Path, help="an image, a video or a folder of frames")
     _output(command, "the .vov file to write")
     size = command.add_mutually_exclusive_group()
     size.add_argument("--bytes", type=int, metavar="N", help="the most that the file may take")
@@ -44,7 +45,14 @@ def _encode(command: argparse.ArgumentParser) -> None:
     add("--steps", type=int, metavar="N", help="steps in the path (default: set by the effort)")
     add("--caption", default="", metavar="TEXT", help="stored, and given to models that take text")
     add("--seed", type=int, default=0, metavar="N", help="0 to 65535 (default: %(default)s)")
+    add(
+        "--fps",
+        type=rate,
+        metavar="X",
+        help="such as 24 or 30000/1001 (default: the input's, or 16)",
+    )
     add("--drop-alpha", action="store_true", help="lay a transparent image on white")
+    add("--drop-sound", action="store_true", help="leave out a video's sound")
     _model(command)
 
 
@@ -70,10 +78,15 @@ def _model(command: argparse.ArgumentParser) -> None:
         help=f"a Hugging Face id or a diffusers folder (default: {STARTER.name})",
     )
     add("--device", help="a torch device such as cpu or cuda:1 (default: a GPU if there is one)")
-    add("--precision", choices=["float32", "bfloat16"], help="default: the faster on this device")
+    add("--precision", choices=["float32", "bfloat16"], help="default: bfloat16 where it is faster")
 
 
 def positive(text: str) -> float:
     if not 0 < float(text) < math.inf:
         raise ValueError(text)
     return float(text)
+
+
+def rate(text: str) -> Fraction:
+    numerator, _, denominator = text.partition("/")
+    return Fraction(positive(numerator) / positive(denominator or "1")).limit_denominator(10000)

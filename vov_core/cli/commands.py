@@ -20,7 +20,9 @@ def encode(args: Namespace) -> None:
         from ..media.clips import read_clip
         from .model import chosen_prior
 
-        clip = read_clip(args.input, drop_alpha=args.drop_alpha)
+        clip = read_clip(
+            args.input, fps=args.fps, drop_alpha=args.drop_alpha, drop_sound=args.drop_sound
+        )
         size = bytes_at(args.bpp, clip.geometry) if args.bpp else args.bytes
         effort = EFFORTS[args.effort]
         steps = effort.steps if args.steps is None else args.steps
@@ -43,11 +45,11 @@ def decode(args: Namespace) -> None:
         raise VovError(f"the file needs the model {memory.model}; give it with --model")
     with writing(args.output, overwrite=args.force) as draft, progress_bars() as progress:
         from .. import decoding
-        from ..media.clips import write_clip
+        from ..media.clips import clip_writer
         from .model import chosen_prior
 
-        frames = decoding.decode(chosen_prior(args), memory, seed=args.seed, progress=progress)
-        write_clip(frames, memory.geometry, draft)
+        write = clip_writer(draft, memory.geometry)
+        write(decoding.decode(chosen_prior(args), memory, seed=args.seed, progress=progress))
     print(printable(f"{args.output}: {memory.geometry}"))
 
 

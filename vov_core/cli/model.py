@@ -1,8 +1,11 @@
 """The prior that the command line's options ask for."""
 
+import io
 import logging
+import sys
 import warnings
 from argparse import Namespace
+from contextlib import redirect_stderr
 
 import torch
 
@@ -15,10 +18,12 @@ def chosen_prior(args: Namespace) -> Prior:
     # diffusers and the hub advise programmers as they load; a refusal has to stay one line.
     logging.disable(logging.WARNING)
     warnings.simplefilter("ignore")
-    from ..priors.loading import load_prior
-
     dtype = getattr(torch, args.precision) if args.precision else None
-    return load_prior(args.model or STARTER.name, _device(args.device), dtype)
+    # Their download and loading bars are for terminals only.
+    with redirect_stderr(sys.stderr if sys.stderr.isatty() else io.StringIO()):
+        from ..priors.loading import load_prior
+
+        return load_prior(args.model or STARTER.name, _device(args.device), dtype)
 
 
 def _device(name: str | None) -> torch.device:

@@ -1,26 +1,79 @@
-"""Still images, read as a viewer shows them."""
+"""Still and animated images, read as a viewer shows them."""
 
 import io
+from collections.abc import Iterator
+from dataclasses import replace
+from fractions import Fraction
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageCms, ImageOps, ImageSequence, UnidentifiedImageError
 from torch import Tensor
 
+from ..clip import Clip
 from ..errors import VovError
+from ..memory import Geometry
+
+_USUAL_FRAME_MS = 100  # what browsers give a frame that has no duration
 
 
-def open_image(path: Path) -> Image.Image:
+def is_image(path: Path) -> bool:
     try:
-        return Image.open(path)
+        with _open(path) as image:
+            return image.format != "MPEG"  # which Pillow can name but not read
     except UnidentifiedImageError:
-        raise VovError(f"{path} is not an image that Pillow can read") from None
+        return False
+
+
+def is_named_as_image(path: Path) -> bool:
+    """Hidden files are left out: macOS keeps a `._name.png` beside each `name.png`."""
+    known = Image.registered_extensions().get(path.suffix.lower()) in Image.OPEN
+    return known and not path.name.startswith(".")
+
+
+def read_image(path: Path, *, drop_alpha: bool) -> Clip:
+    """A still image, or the frames of an animated one."""
+
+    def frames() -> Iterator[Tensor]:
+        with _open(path) as image:
+            for page in ImageSequence.Iterator(image):
+                yield _to_frame(page, drop_alpha)
+
+    with _open(path) as image:
+        first = _to_frame(image, drop_alpha)
+        geometry = Geometry(first.shape[1], first.shape[0])
+        # A camera's JPEG may hold further pictures, such as a preview or a gain map.
+        if not getattr(image, "is_animated", False) or image.format == "MPO":
+            return Clip(geometry, lambda: iter([first]))
+        durations = []
+        for page in ImageSequence.Iterator(image):
+            if _to_frame(page, drop_alpha).shape != first.shape:
+                raise VovError(f"the pages of {path} differ in size")
+            durations.append(round(page.info.get("duration") or _USUAL_FRAME_MS))
+    fps = Fraction(1000 * len(durations), sum(durations))
+    return Clip(replace(geometry, frames=len(durations), fps=fps), frames)
+
+
+def can_write(path: Path) -> bool:
+    return Image.registered_extensions().get(path.suffix.lower()) in Image.SAVE
+
+
+def write_image(frame: Tensor, path: Path) -> None:
+    """Lossless where the format can be, and nearly so where not."""
+    Image.fromarray(frame.numpy()).save(path, lossless=True, quality=95, subsampling="4:4:4")
+
+
+def _open(path: Path) -> Image.Image:
+    try:
+        image = Image.open(path)
     except Image.DecompressionBombError as error:
         raise VovError(f"{path} is too large: {error}") from None
+    Geometry(*image.size)  # refuses a huge picture before it is decoded
+    return image
 
 
-def to_frame(image: Image.Image, *, drop_alpha: bool) -> Tensor:
+def _to_frame(image: Image.Image, drop_alpha: bool) -> Tensor:
     """The image upright, in 8-bit sRGB: (H, W, 3)."""
     image = ImageOps.exif_transpose(image)
     profile = image.info.get("icc_profile")
@@ -31,17 +84,6 @@ def to_frame(image: Image.Image, *, drop_alpha: bool) -> Tensor:
     if profile:
         image = _to_srgb(image, profile)
     return torch.from_numpy(np.array(image.convert("RGB")))
-
-
-def image_format(path: Path) -> str | None:
-    """The format that Pillow writes for this extension, if any."""
-    name = Image.registered_extensions().get(path.suffix.lower())
-    return name if name in Image.SAVE else None
-
-
-def write_image(frame: Tensor, path: Path) -> None:
-    """Lossless where the format can be, and nearly so where not."""
-    Image.fromarray(frame.numpy()).save(path, lossless=True, quality=95, subsampling="4:4:4")
 
 
 def _to_8_bits(image: Image.Image) -> Image.Image:

@@ -4,9 +4,14 @@ import torch
 from torch import Tensor
 
 from ..memory import Path
+from ..prior import Denoiser
+from ..progress import Tick
+from ..sampler import Start, from_noise, last, sample
+from ..schedule import schedule_for
 from . import trellis
 from .allocation import step_gain, step_slices, stored_error
 from .candidates import Candidates
+from .trust import trusted_snr
 
 _SHIFTS = torch.tensor([0, 2, 4, 6])
 
@@ -15,7 +20,7 @@ class Replay:
     """The `NoiseSource` that a path describes."""
 
     def __init__(self, candidates: Candidates, path: Path) -> None:
-        self.candidates, self.seed = candidates, candidates.seed
+        self.candidates, self.trust = candidates, path.trust
         self.errors = list(path.errors)
         octets = torch.frombuffer(bytearray(path.choices), dtype=torch.uint8)
         self.choices = (octets[:, None] >> _SHIFTS & 3).flatten()
@@ -43,9 +48,11 @@ class Selection(Replay):
     The encoder's picture is thus made by the decoder's own code, from the stored integers alone.
     """
 
-    def __init__(self, candidates: Candidates, target: Tensor, steps: int, size: int) -> None:
-        super().__init__(candidates, Path(errors=(0,) * steps, choices=bytes(size)))
-        self.target = target.to(candidates.device)
+    def __init__(
+        self, candidates: Candidates, target: Tensor, steps: int, size: int, trust: int | None
+    ) -> None:
+        super().__init__(candidates, Path((0,) * steps, bytes(size), trust))
+        self.target = target
 
     def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
         residual = self.target - prediction
@@ -59,4 +66,14 @@ class Selection(Replay):
     @property
     def path(self) -> Path:
         octets = (self.choices.view(-1, 4) << _SHIFTS).sum(dim=1).to(torch.uint8)
-        return Path(tuple(self.errors), octets.numpy().tobytes())
+        return Path(tuple(self.errors), octets.numpy().tobytes(), self.trust)
+
+
+def walk(denoiser: Denoiser, path: Replay, recalled: Tensor | None, tick: Tick) -> Tensor:
+    """The latent at the end of `path`, which starts from a vector's recall if there is one."""
+    schedule = schedule_for(flow=denoiser.flow, vector=False)
+    if recalled is None or path.trust is None:
+        start = from_noise(denoiser, schedule, path.candidates.seed, tick)
+    else:
+        start = Start(recalled, trusted_snr(path.trust))
+    return last(sample(denoiser, schedule, start, path, tick))

@@ -76,6 +76,12 @@ class PixelPrior:
         return job(Denoiser(self.network, modules, shape, self.device, flow=False))
 
 
+def fastest_dtype(device: torch.device) -> torch.dtype:
+    """bfloat16 doubles the speed of CPUs that have it, and is many times slower on the rest."""
+    native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
 def _part(folder: pathlib.Path, name: str) -> pathlib.Path:
     """Early pipelines, the starter among them, keep all their parts in one folder."""
     return folder / name if (folder / name).is_dir() else folder

@@ -16,7 +16,7 @@ _OVERLAP = 8
 _BATCH = 4
 _MOST_POOLING = 8
 # Pooling hides fine detail, so it stops while the noise still drowns that detail anyway.
-_LEAST_POOLED_SIGMA = 0.5
+_LEAST_POOLED_SIGMA = 0.4
 
 
 def predict_in_tiles(predict: Predict, x: Tensor, sigma: float, tile: int, multiple: int) -> Tensor:

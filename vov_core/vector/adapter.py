@@ -17,8 +17,8 @@ from ..prior import Denoiser
 from .hashing import Hash
 
 _IN_A_BLOCK = re.compile(r"blocks?\.")
-# Down rows move as fast, beside their unit-norm anchors, in a layer of any width.
-_DOWN_GAIN = 16
+# A step on a down row changes its output in proportion to its width, so wider rows take less.
+_DOWN_WIDTH = 256
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Adapter:
         parts = zip(self.sites, self._pairs(anchors), self._pairs(gains), strict=True)
         for site, (down_anchor, up_anchor), (down_gain, _) in parts:
             down_anchor /= math.sqrt(site.inputs)
-            down_gain *= _DOWN_GAIN / math.sqrt(site.inputs)
+            down_gain *= _DOWN_WIDTH / site.inputs
             up_anchor.zero_()
         self.anchors, self.gains = anchors.to(denoiser.device), gains.to(denoiser.device)
         self.matrices = self._pairs(self.anchors)
@@ -96,10 +96,7 @@ class Adapter:
 
 
 @contextmanager
-def wearing(denoiser: Denoiser, vector: Vector | None, seed: int) -> Iterator[None]:
-    if vector is None:
-        yield
-        return
+def wearing(denoiser: Denoiser, vector: Vector, seed: int) -> Iterator[None]:
     adapter = Adapter(denoiser, len(vector.symbols), vector.rank, seed)
     symbols = torch.frombuffer(bytearray(vector.symbols), dtype=torch.int8)
     adapter.load(vector.step * symbols.to(denoiser.device).float())

@@ -38,14 +38,12 @@ def checkpointed(modules: Mapping[str, nn.Module]) -> Iterator[None]:
 
 
 def _recompute(forward: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
-    # Some blocks write into their inputs, and some models into a block's inputs after it has run.
-    # The second run must see what the first saw, so each run gets copies of a private copy.
-    def on_copies(*args: Any) -> Any:
-        return forward(*map(_copy, args), **{name: _copy(v) for name, v in named.items()})
+    # Flux's blocks add to their inputs in place, yet the second run must see what the first saw.
+    def on_copies() -> Any:
+        return forward(*map(_copy, args), **{name: _copy(value) for name, value in kwargs.items()})
 
-    named = {name: _copy(value) for name, value in kwargs.items()}
-    return checkpoint(on_copies, *map(_copy, args), use_reentrant=False, preserve_rng_state=False)
+    return checkpoint(on_copies, use_reentrant=False, preserve_rng_state=False)
 
 
 def _copy(value: Any) -> Any:
-    return value.clone() if isinstance(value, Tensor) and value.requires_grad else value
+    return value.clone() if isinstance(value, Tensor) else value

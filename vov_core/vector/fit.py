@@ -15,18 +15,15 @@ from ..sampler import require_finite
 from ..schedule import schedule_for
 from .adapter import Adapter, find_sites, weights_per_rank
 from .checkpointing import checkpointed, worth_checkpointing
+from .descent import Descent
 from .quantise import Quantiser, affordable_length
 from .recall import best_steps
 
 _WEIGHTS_PER_ENTRY = 32
 _WEIGHT_RATE = 0.025
 """Adam's step on one adapter weight. The vector's rate follows from how many share an entry."""
-_WARM_UP = 20
-_LAST_RATE = 0.3
 _FREEZE_FROM = 0.5
 _FREEZE_POWER = 3
-_DECAY = 3.0
-"""The rate term before freezing, as the e-foldings by which it shrinks the vector over a fit."""
 _GOLDEN = (math.sqrt(5) - 1) / 2
 
 
@@ -71,31 +68,30 @@ def _train(
     seed: int,
     tick: Tick,
 ) -> Quantiser:
-    vector = torch.zeros(length, device=denoiser.device, requires_grad=True)
     rate = _WEIGHT_RATE * math.sqrt(len(adapter.anchors) / length)
-    optimiser = torch.optim.AdamW([vector], betas=(0.8, 0.95), weight_decay=_DECAY / rate / passes)
+    descent = Descent(length, rate, passes, denoiser.device)
     # Only the encoder sees this noise, so the device's own generator will do.
     generator = torch.Generator(denoiser.device).manual_seed(seed)
 
-    def descend(index: int) -> None:
-        decay = 1 - (1 - _LAST_RATE) * index / passes
-        optimiser.param_groups[0]["lr"] = rate * min(1, (index + 1) / _WARM_UP) * decay
-        noise = torch.randn(target.shape, generator=generator, device=denoiser.device)
+    def loss_of(vector: Tensor) -> Tensor:
         adapter.load(vector)
-        loss = denoising_loss(denoiser, target, noise, _level(index))
-        (vector.grad,) = torch.autograd.grad(loss, vector)
-        require_finite(vector.grad, f"fit step {index + 1}")
-        optimiser.step()
-        tick()
+        noise = torch.randn(target.shape, generator=generator, device=denoiser.device)
+        loss = denoising_loss(denoiser, target, noise, _level(descent.done))
+        if descent.done == 1:  # the model alone is to blame; later, `recover` is the remedy
+            require_finite(loss, "fit step 1")
+        return loss
 
     free_passes = int(_FREEZE_FROM * passes)
-    for index in range(free_passes):
-        descend(index)
-    quantiser = Quantiser(vector)
-    for index in range(free_passes, passes):
-        descend(index)
+    for _ in range(free_passes):
+        descent.step(loss_of)
+        descent.recover()
+        tick()
+    quantiser = Quantiser(descent.vector)
+    for left in reversed(range(passes - free_passes)):
+        descent.step(loss_of)
         # Quickly at first, while many entries are left to make up for each.
-        quantiser.freeze(1 - ((passes - 1 - index) / (passes - free_passes)) ** _FREEZE_POWER)
+        quantiser.freeze(1 - (left / (passes - free_passes)) ** _FREEZE_POWER)
+        tick()
     return quantiser
 
 

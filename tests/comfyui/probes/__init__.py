@@ -1,13 +1,24 @@
-"""Nodes that only the tests install, to look inside the server."""
+"""Nodes that only the tests install, to make small models and to look inside the server."""
 
 from comfy_api.latest import ComfyExtension
 
+from .gradients import GradientCheck
+from .loaders import SmallCLIPLoader, SmallQwenLoader, SmallWan22VAELoader
 from .state import ModelState, NoConditioning
+from .weights import WriteSmallModels
 
 
 class Probes(ComfyExtension):
     async def get_node_list(self):
-        return [ModelState, NoConditioning]
+        return [
+            GradientCheck,
+            ModelState,
+            NoConditioning,
+            SmallCLIPLoader,
+            SmallQwenLoader,
+            SmallWan22VAELoader,
+            WriteSmallModels,
+        ]
 
 
 async def comfy_entrypoint():

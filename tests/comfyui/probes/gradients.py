@@ -1,0 +1,74 @@
+import json
+from contextlib import nullcontext
+
+import torch
+from comfy.patcher_extension import WrappersMP
+from comfy_api.latest import io
+
+from .pack import pack_module
+
+LENGTH, EPSILON = 500, 0.01
+
+
+def with_low_vram(model):
+    """A clone whose weights are all cast and patched on the fly, as when they do not fit."""
+
+    def prepare(executor, patcher, *args, **kwargs):
+        prepared = executor(patcher, *args, **kwargs)
+        patcher.partially_unload(patcher.offload_device, memory_to_free=1e20)
+        assert patcher.model.model_lowvram
+        return prepared
+
+    model = model.clone()
+    model.add_wrapper(WrappersMP.PREPARE_SAMPLING, prepare)
+    return model
+
+
+def slopes(denoiser):
+    """The fit's loss differentiated three ways, and how far the two gradients differ."""
+    fit, checkpointing = (pack_module(f"vov_core.vector.{m}") for m in ("fit", "checkpointing"))
+    adapter = pack_module("vov_core.vector.adapter").Adapter(denoiser, LENGTH, rank=1, seed=0)
+    generator = torch.Generator().manual_seed(0)
+    target, noise = torch.randn(2, *denoiser.shape, generator=generator)
+    vector = (0.05 * torch.randn(LENGTH, generator=generator)).requires_grad_()
+
+    def loss(vector):
+        adapter.load(vector)
+        return fit.denoising_loss(denoiser, target, noise, level=0.7)
+
+    def gradient(context):
+        saved = []
+        with (
+            context,
+            torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t),
+        ):
+            return torch.autograd.grad(loss(vector), vector)[0], len(saved)
+
+    with adapter.attached():
+        plain, saved = gradient(nullcontext())
+        recomputed, fewer = gradient(checkpointing.checkpointed(denoiser.modules))
+        direction = plain / plain.norm()
+        with torch.no_grad():
+            ahead, behind = (loss(vector + e * direction).item() for e in (EPSILON, -EPSILON))
+    return {
+        "finite": (ahead - behind) / (2 * EPSILON),
+        "plain": (plain @ direction).item(),
+        "checkpointed": (recomputed @ direction).item(),
+        "difference": ((plain - recomputed).norm() / plain.norm()).item(),
+        "saved": fewer / saved,
+    }
+
+
+class GradientCheck(io.ComfyNode):
+    @classmethod
+    def define_schema(cls):
+        inputs = [io.Model.Input("model"), io.Vae.Input("vae"), io.Clip.Input("clip")]
+        inputs.append(io.Boolean.Input("low_vram"))
+        return io.Schema(node_id="GradientCheck", inputs=inputs, outputs=[io.String.Output()])
+
+    @classmethod
+    def execute(cls, model, vae, clip, low_vram):
+        model = with_low_vram(model) if low_vram else model
+        prior = pack_module("nodes.prior").ComfyPrior(model, vae, clip)
+        shape = prior.traits.latent_shape(pack_module("vov_core.memory").Geometry(64, 64), 1)
+        return io.NodeOutput(json.dumps(prior.run(slopes, shape, "a red circle", train=True)))

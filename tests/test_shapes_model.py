@@ -1,0 +1,80 @@
+"""The trained test model, on clips that it has not seen. `pytest -s` prints the figures."""
+
+import itertools
+
+import pytest
+import torch
+from moving_shapes import CAPTIONS, colour_of
+from support import SHAPES, clip_of, quality, shapes_clip
+
+from vov_core import limits
+from vov_core.bitstream.container import pack
+from vov_core.decoding import decode
+from vov_core.effort import EFFORTS
+from vov_core.encoding import Encoder
+from vov_core.memory import Layers, Vector
+from vov_core.render import render, to_frames, to_latent
+
+NORMAL = EFFORTS["normal"]
+
+
+def test_the_model_is_at_most_10_mb():
+    assert sum(file.stat().st_size for file in SHAPES.rglob("*")) <= 10**7
+
+
+def test_the_model_draws_the_colour_that_its_prompt_names(shapes):
+    videos = shapes.pipeline(
+        CAPTIONS,
+        height=64,
+        width=64,
+        num_frames=9,
+        num_inference_steps=16,
+        guidance_scale=1,
+        generator=torch.Generator().manual_seed(0),
+        output_type="pt",
+    ).frames
+    colours = [colour_of(video.movedim(1, -1)) for video in videos]
+    right = sum(
+        colour == caption.split()[1] for colour, caption in zip(colours, CAPTIONS, strict=True)
+    )
+    print(f"\nright colour: {right} of {len(CAPTIONS)}")
+    assert right >= 0.9 * len(CAPTIONS)
+
+
+def caption_alone(prior, memory, frames):
+    """The best that a vector of zeros does, over both seeds and the shortest and longest recall."""
+    _, *lengths = limits.RECALL_STEPS
+    recalls = (
+        render(prior, memory, Layers(Vector(1, steps, 0, b"\0")), 9, seed, lambda: None)
+        for steps, seed in itertools.product(lengths, (0, 77))
+    )
+    return max(quality(recall, frames) for recall in recalls)
+
+
+@pytest.mark.parametrize("index", range(4))
+def test_a_vector_recalls_a_clip_and_a_path_nears_the_vae(shapes, index):
+    caption, frames = shapes_clip(index)
+    encoder = Encoder(shapes, clip_of(frames))
+    blank = encoder.blank(caption)
+    fitted = encoder.fit(blank, 1000, NORMAL.passes)
+    other_seed = quality(torch.stack(list(decode(shapes, fitted.memory, seed=77))), frames)
+    both = encoder.select(fitted.memory, len(pack(fitted.memory)) + 200, NORMAL.steps)
+    path = encoder.select(blank, 300, NORMAL.steps)
+    baseline = caption_alone(shapes, blank, frames)
+    vae = quality(to_frames(shapes, blank, to_latent(shapes, blank, frames), 9), frames)
+    print(
+        f"\ncaption {baseline:.1f}, vector {fitted.psnr:.1f} and {other_seed:.1f}, "
+        f"both {both.psnr:.1f}, path {path.psnr:.1f}, VAE {vae:.1f} dB"
+    )
+    assert min(fitted.psnr, other_seed) >= baseline + 6
+    assert min(both.psnr, path.psnr) >= vae - 2
+
+
+def test_a_long_clip_has_no_jump_where_its_segments_join(shapes):
+    caption, frames = shapes_clip(0)
+    still, seen = frames[:1].expand(90, -1, -1, -1), []
+    encoder = Encoder(shapes, clip_of(still), on_frame=seen.append)
+    earlier, later = encoder.select(encoder.blank(caption), 2000, NORMAL.steps).memory.spans
+    change = torch.stack(seen).float().diff(dim=0).square().mean(dim=(1, 2, 3))
+    first, last = later.start - 1, earlier.stop
+    assert change[first:last].max() <= torch.cat([change[:first], change[last:]]).max()

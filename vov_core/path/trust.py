@@ -1,0 +1,38 @@
+"""How far a path trusts the vector that it builds on.
+
+A path refines the recall with the plain model. The adapted model is too sure of itself for that:
+selecting on it measured about 4 dB worse, and with few bytes worse than the vector alone.
+"""
+
+import bisect
+
+import torch
+from torch import Tensor
+
+from ..bitstream.layers import TRUSTS
+from ..noise import Purpose, Stream
+from ..prior import Denoiser
+from ..progress import Tick
+from ..sampler import denoise
+from ..schedule import schedule_for
+
+TRUST_CALLS = len(TRUSTS).bit_length() - 1
+
+
+def trusted_snr(trust: int) -> float:
+    return 10 ** (trust / 10)
+
+
+@torch.no_grad()
+def measure_trust(denoiser: Denoiser, recalled: Tensor, target: Tensor, tick: Tick) -> int:
+    """The signal-to-noise ratio, in dB, at which the plain model does as well as `recalled`."""
+    schedule = schedule_for(flow=denoiser.flow, vector=False)
+    noise = Stream(0, Purpose.START).normal(denoiser.shape).to(denoiser.device)
+
+    def does_as_well(trust: int) -> bool:
+        snr = trusted_snr(trust)
+        prediction = denoise(denoiser, schedule, snr**0.5 * target + noise, snr)
+        tick()
+        return bool(prediction.dist(target) <= recalled.dist(target))
+
+    return TRUSTS[bisect.bisect_left(TRUSTS[:-1], True, key=does_as_well)]
