@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 import torch
-from comfy_api.latest import Input, InputImpl, Types
+from comfy_api.latest import Input, InputImpl, Types, io
 from torch import Tensor
 
 from ..vov_core.clip import DEFAULT_FPS, Clip, to_uint8
@@ -32,8 +32,18 @@ def to_images(frames: Iterable[Tensor]) -> Tensor:
     return torch.stack(list(frames)) / 255
 
 
-def to_video(images: Tensor, fps: Fraction) -> Input.Video:
-    return InputImpl.VideoFromComponents(Types.VideoComponents(images=images, frame_rate=fps))
+def clip_outputs() -> list[io.Output]:
+    return [
+        io.Image.Output(display_name="images"),
+        io.Float.Output(display_name="fps"),
+        io.Video.Output(display_name="video"),
+    ]
+
+
+def clip_output(frames: Iterable[Tensor], fps: Fraction) -> io.NodeOutput:
+    images = to_images(frames)
+    video = InputImpl.VideoFromComponents(Types.VideoComponents(images=images, frame_rate=fps))
+    return io.NodeOutput(images, float(fps), video)
 
 
 def _open(video: Input.Video) -> tuple[Tensor, Fraction]:

@@ -6,7 +6,7 @@ from comfy_api.latest import io
 
 from ..vov_core.decoding import decode
 from ..vov_core.memory import Memory
-from .clips import to_images, to_video
+from .clips import clip_output, clip_outputs
 from .prior import ComfyPrior
 from .progress import NodeProgress
 from .sockets import CATEGORY, MemorySocket, prior_inputs
@@ -21,15 +21,10 @@ class Decode(io.ComfyNode):
             category=CATEGORY,
             description="Regenerates a memory's images, from its vector, its path or both.",
             inputs=[MemorySocket.Input("memory", tooltip="The memory to decode."), *prior_inputs()],
-            outputs=[
-                io.Image.Output(display_name="images"),
-                io.Float.Output(display_name="fps"),
-                io.Video.Output(display_name="video"),
-            ],
+            outputs=clip_outputs(),
         )
 
     @classmethod
     def execute(cls, memory: Memory, **prior: Any) -> io.NodeOutput:
-        images = to_images(decode(ComfyPrior(**prior), memory, progress=NodeProgress()))
-        fps = memory.geometry.fps
-        return io.NodeOutput(images, float(fps), to_video(images, fps))
+        frames = decode(ComfyPrior(**prior), memory, progress=NodeProgress())
+        return clip_output(frames, memory.geometry.fps)

@@ -15,7 +15,7 @@ from ..vov_core.memory import Memory
 from .clips import to_clip, to_images
 from .prior import ComfyPrior
 from .progress import NodeProgress
-from .sockets import CATEGORY, MemorySocket, prior_inputs
+from .sockets import CATEGORY, MemorySocket, prior_inputs, seed_input
 
 
 class Fit(io.ComfyNode):
@@ -108,15 +108,7 @@ def _inputs(work: io.Input) -> list[io.Input]:
             advanced=True,
             tooltip="A clip's frame rate. 0 is the video's own, or 16 for a batch of images.",
         ),
-        io.Int.Input(
-            "seed",
-            default=0,
-            min=limits.SEED.least,
-            max=limits.SEED.most,
-            control_after_generate=False,
-            advanced=True,
-            tooltip="Picks the hash and the candidate noises. Any seed does about as well.",
-        ),
+        seed_input("Picks the hash and the candidate noises. Any seed does about as well."),
     ]
 
 

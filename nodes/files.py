@@ -23,11 +23,7 @@ class EntropyEncode(io.ComfyNode):
             description="Writes a memory to a .vov file in the output folder.",
             inputs=[
                 MemorySocket.Input("memory", tooltip="The memory to save."),
-                io.String.Input(
-                    "filename_prefix",
-                    default="vov/memory",
-                    tooltip="Where in the output folder to write. A counter is added.",
-                ),
+                prefix_input("vov/memory"),
             ],
             outputs=_outputs(),
             is_output_node=True,
@@ -35,13 +31,9 @@ class EntropyEncode(io.ComfyNode):
 
     @classmethod
     def execute(cls, memory: Memory, filename_prefix: str) -> io.NodeOutput:
-        output, geometry = folder_paths.get_output_directory(), memory.geometry
-        folder, stem, counter, subfolder, _ = folder_paths.get_save_image_path(
-            filename_prefix, output, geometry.width, geometry.height
-        )
-        path = Path(folder, f"{stem}_{counter:05}_.vov")
+        path, saved = next_output(filename_prefix, ".vov", memory)
         save_memory(memory, path)
-        return _read(path, files=[ui.SavedResult(path.name, subfolder, io.FolderType.output)])
+        return _read(path, files=[saved])
 
 
 class LoadMemory(io.ComfyNode):
@@ -75,6 +67,20 @@ class LoadMemory(io.ComfyNode):
     @classmethod
     def execute(cls, file: str) -> io.NodeOutput:
         return _read(_resolve(file))
+
+
+def prefix_input(default: str) -> io.Input:
+    tooltip = "Where in the output folder to write. A counter is added."
+    return io.String.Input("filename_prefix", default=default, tooltip=tooltip)
+
+
+def next_output(prefix: str, suffix: str, memory: Memory) -> tuple[Path, ui.SavedResult]:
+    """A free path in the output folder, and how the frontend refers to it."""
+    folder, stem, counter, subfolder, _ = folder_paths.get_save_image_path(
+        prefix, folder_paths.get_output_directory(), memory.geometry.width, memory.geometry.height
+    )
+    name = f"{stem}_{counter:05}_{suffix}"
+    return Path(folder, name), ui.SavedResult(name, subfolder, io.FolderType.output)
 
 
 def _outputs() -> list[io.Output]:

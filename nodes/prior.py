@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import Any, Generic
 
 import comfy.samplers
@@ -14,18 +15,17 @@ from ..vov_core.errors import VovError
 from ..vov_core.families import prompt_for
 from ..vov_core.prior import Denoiser, Shape, T
 from . import training
-from .starter import StarterModel
-from .traits import traits_of
+from .traits import modules_of, traits_of
 
 
 class ComfyPrior:
     def __init__(self, model: ModelPatcher, vae: VAE, clip: CLIP | None = None) -> None:
         self.model, self.vae, self.traits = model, vae, traits_of(model, vae)
         self.latent_format = model.get_model_object("latent_format")
-        takes_text = not isinstance(model.model, StarterModel)
-        if takes_text and clip is None:
+        self.modules = modules_of(model)
+        if self.traits.takes_text and clip is None:
             raise VovError(f"{self.traits.model} takes text; connect its CLIP to the clip socket")
-        self.clip = clip if takes_text else None
+        self.clip = clip if self.traits.takes_text else None
         self.conditioning: dict[str, Any] = {}
 
     def encode(self, frames: Tensor) -> Tensor:
@@ -34,14 +34,13 @@ class ComfyPrior:
     def decode(self, latent: Tensor) -> Tensor:
         return self.vae.decode(self.latent_format.process_out(latent)).flatten(0, -4)
 
-    def run(
-        self, job: Callable[[Denoiser], T], shape: Shape, caption: str, *, train: bool = False
-    ) -> T:
+    def run(self, job: Callable[..., T], shape: Shape, *prompts: str, train: bool = False) -> T:
         """Runs `job` as a sampler, so ComfyUI loads the weights, LoRAs and conditioning for it."""
         model = training.trainable(self.model) if train else self.model
         guider = comfy.samplers.CFGGuider(model)
-        guider.inner_set_conds({"positive": self._condition(caption)})
-        sampler = _JobSampler(job, self.traits.flow, train)
+        conditions = {f"prompt {i}": self._condition(prompt) for i, prompt in enumerate(prompts)}
+        guider.inner_set_conds(conditions)
+        sampler = _JobSampler(job, list(conditions), self.traits.flow, train)
         empty = torch.zeros(shape)
         guider.sample(empty, empty, sampler, torch.tensor([1.0, 0.0]), disable_pbar=True, seed=0)
         return sampler.result
@@ -59,19 +58,22 @@ class ComfyPrior:
 class _JobSampler(comfy.samplers.Sampler, Generic[T]):
     result: T
 
-    def __init__(self, job: Callable[[Denoiser], T], flow: bool, train: bool) -> None:
-        self.job, self.flow, self.train = job, flow, train
+    def __init__(self, job: Callable[..., T], prompts: list[str], flow: bool, train: bool) -> None:
+        self.job, self.prompts, self.flow, self.train = job, prompts, flow, train
 
     def sample(
         self, guider: Any, sigmas: Tensor, options: Any, callback: Any, noise: Tensor, *_: Any
     ) -> Tensor:
-        def predict(x: Tensor, sigma: float) -> Tensor:
+        def predict(prompt: str, x: Tensor, sigma: float) -> Tensor:
+            guider.conds["positive"] = guider.conds[prompt]
             return guider(x, x.new_full((len(x),), sigma), **options)
 
-        network = guider.inner_model.diffusion_model
+        network, shape = guider.inner_model.diffusion_model, tuple(noise.shape)
         modules = dict(network.named_modules())
+        denoisers = (
+            Denoiser(partial(predict, prompt), modules, shape, noise.device, self.flow)
+            for prompt in self.prompts
+        )
         with training.differentiable(network) if self.train else training.hookable(network):
-            self.result = self.job(
-                Denoiser(predict, modules, tuple(noise.shape), noise.device, self.flow)
-            )
+            self.result = self.job(*denoisers)
         return noise

@@ -5,10 +5,11 @@ from pathlib import Path
 import torch
 from comfy.model_patcher import ModelPatcher
 from comfy.sd import VAE
+from torch import nn
 
 from ..vov_core.errors import VovError
 from ..vov_core.families import latent_traits
-from ..vov_core.memory import ModelId
+from ..vov_core.memory import STARTER, ModelId
 from ..vov_core.prior import Traits
 from .starter import StarterModel
 
@@ -29,7 +30,7 @@ def traits_of(model: ModelPatcher, vae: VAE) -> Traits:
     if isinstance(model.model, StarterModel):
         traits = model.model.diffusion_model.traits
     else:
-        identity = _identify(model)
+        identity = identify(model)
         if latent.latent_dimensions not in (2, 3):
             raise VovError(f"{identity} is not supported: it is not an image or video model")
         traits = latent_traits(
@@ -45,7 +46,13 @@ def traits_of(model: ModelPatcher, vae: VAE) -> Traits:
     return traits
 
 
-def _identify(model: ModelPatcher) -> ModelId:
+def modules_of(model: ModelPatcher) -> dict[str, nn.Module]:
+    return dict(model.model.diffusion_model.named_modules())
+
+
+def identify(model: ModelPatcher) -> ModelId:
+    if isinstance(model.model, StarterModel):
+        return STARTER
     kind = type(model.model.model_config).__name__
     # The stock loaders note their arguments there, the file's path first.
     loaded_by = model.cached_patcher_init

@@ -45,6 +45,7 @@ def parse(data):
 def parse_segment(body, flags):
     segment = SimpleNamespace(symbols=None, choices=None)
     if flags & 1:
+        segment.layout = int.from_bytes(body.read(2), "little")
         segment.rank, segment.recall_steps = body.u8(), body.u8()
         segment.step = struct.unpack("<e", body.read(2))[0]
         counts = [body.varint() for _ in range(2 * body.u8() + 1)]
@@ -96,6 +97,7 @@ def normal(seed, purpose, n, index=0):
 
 def adapter(segment, seed, sites):
     """The matrix that each site, given as (inputs, outputs), adds to its weight."""
+    assert zlib.crc32(np.array(sites, "<u4").tobytes()) % 2**16 == segment.layout
     total = segment.rank * sum(map(sum, sites))
     entry = permutation(seed, HASH, total) % len(segment.symbols)
     h = signs(seed, HASH_SIGNS, total) * segment.step * segment.symbols[entry]

@@ -41,7 +41,7 @@ class GaussianPrior:
         signal = 1 - sigma if self.traits.flow else 1
         return signal * self.variance / (signal**2 * self.variance + sigma**2) * x
 
-    def run(self, job, shape, caption, *, train=False):
+    def run(self, job, shape, caption, train=False):
         return job(Denoiser(self.predict, {}, shape, torch.device("cpu"), self.traits.flow))
 
 

@@ -26,12 +26,13 @@ from vov_core.memory import (
 )
 
 DIGEST = Digest(120, tuple(range(12)))
-VECTOR = Vector(2, 3, 0.5, np.array([0, 1, -1, 0, 2, 0, 0, -1] * 9, np.int8).tobytes())
+VECTOR = Vector(513, 2, 3, 0.5, np.array([0, 1, -1, 0, 2, 0, 0, -1] * 9, np.int8).tobytes())
 PATH = Path((9, 11, 10), b"\x1b\xe4\x00", trust=7)
 SMALL = Memory(STARTER, Geometry(40, 30), segments=(Segment(Layers(VECTOR, PATH), DIGEST),))
 
 vectors = st.builds(
     Vector,
+    st.integers(0, 65535),
     st.integers(1, 64),
     st.integers(3, 20),
     st.floats(0, 8, width=16),
@@ -86,7 +87,7 @@ def test_a_vector_of_zeros_round_trips():
     zeros = Segment(Layers(replace(VECTOR, symbols=bytes(5000))), DIGEST)
     memory = replace(SMALL, segments=(zeros,))
     assert unpack(pack(memory)) == memory
-    assert len(pack(memory)) < 32
+    assert len(pack(memory)) < 40
 
 
 def test_every_truncation_is_named():

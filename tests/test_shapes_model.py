@@ -14,6 +14,7 @@ from vov_core.effort import EFFORTS
 from vov_core.encoding import Encoder
 from vov_core.memory import Layers, Vector
 from vov_core.render import render, to_frames, to_latent
+from vov_core.vector.sites import find_sites, layout_of
 
 NORMAL = EFFORTS["normal"]
 
@@ -29,7 +30,8 @@ def test_the_model_draws_the_colour_that_its_prompt_names(shapes):
         width=64,
         num_frames=9,
         num_inference_steps=16,
-        guidance_scale=1,
+        negative_prompt=[""] * len(CAPTIONS),
+        guidance_scale=2,
         generator=torch.Generator().manual_seed(0),
         output_type="pt",
     ).frames
@@ -44,8 +46,11 @@ def test_the_model_draws_the_colour_that_its_prompt_names(shapes):
 def caption_alone(prior, memory, frames):
     """The best that a vector of zeros does, over both seeds and the shortest and longest recall."""
     _, *lengths = limits.RECALL_STEPS
+    layout = layout_of(find_sites(prior.modules))
     recalls = (
-        render(prior, memory, Layers(Vector(1, steps, 0, b"\0")), 9, seed, lambda: None)
+        render(
+            prior, memory, Layers(Vector(layout, 1, steps, 0, b"\0")), 9, seed, lambda: None
+        ).frames
         for steps, seed in itertools.product(lengths, (0, 77))
     )
     return max(quality(recall, frames) for recall in recalls)

@@ -1,5 +1,3 @@
-from contextlib import nullcontext
-
 import pytest
 import torch
 from hypothesis import given
@@ -8,10 +6,12 @@ from support import clip_of, photo
 
 from vov_core.bitstream.layers import pack_vector
 from vov_core.encoding import Encoder
+from vov_core.errors import VovError
 from vov_core.memory import Vector
-from vov_core.vector.adapter import wearing
+from vov_core.vector.adapter import adapter_of
 from vov_core.vector.hashing import Hash
 from vov_core.vector.quantise import Quantiser, affordable_length
+from vov_core.vector.sites import find_sites, layout_of
 
 SHAPE = (1, 3, 16, 16)
 
@@ -32,23 +32,27 @@ def test_a_quantised_vector_fits_its_room_whatever_its_distribution(room, power,
         vector *= growth
         quantiser.freeze(share)
     assert torch.equal(vector, quantiser.step * quantiser.symbols)
-    assert len(pack_vector(Vector(1, 3, quantiser.step, quantiser.packed_symbols()))) <= room
+    assert len(pack_vector(Vector(0, 1, 3, quantiser.step, quantiser.packed_symbols()))) <= room
 
 
 def test_only_a_vector_of_zeros_leaves_the_model_unchanged(tiny):
     x = torch.randn(SHAPE, generator=torch.Generator().manual_seed(0))
 
-    def predict(vector):
-        def job(denoiser):
-            with wearing(denoiser, vector, seed=0) if vector else nullcontext():
-                return denoiser.predict(x, 0.5)
+    def predict(symbols):
+        vector = Vector(layout_of(find_sites(tiny.modules)), 1, 3, 1.0, symbols)
+        with adapter_of(vector, 0, tiny.modules, x.device).attached():
+            return tiny.network(x, 0.5)
 
-        return tiny.run(job, SHAPE, "")
+    base = tiny.network(x, 0.5)
+    assert torch.allclose(predict(bytes(100)), base, atol=1e-5)
+    assert not torch.allclose(predict(b"\x01" * 100), base, atol=1e-2)
+    assert torch.equal(tiny.network(x, 0.5), base)
 
-    base = predict(None)
-    assert torch.allclose(predict(Vector(1, 3, 1.0, bytes(100))), base, atol=1e-5)
-    assert not torch.allclose(predict(Vector(1, 3, 1.0, b"\x01" * 100)), base, atol=1e-2)
-    assert torch.equal(predict(None), base)
+
+def test_a_vector_is_refused_by_a_model_of_another_size(tiny, starter):
+    vector = Vector(layout_of(find_sites(tiny.modules)), 1, 3, 1.0, bytes(100))
+    with pytest.raises(VovError, match="wrong model"):
+        adapter_of(vector, 0, starter.modules, torch.device("cpu"))
 
 
 def test_a_fit_is_repeatable(tiny):

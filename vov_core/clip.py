@@ -58,10 +58,10 @@ def join(segments: Iterable[Tensor], overlap: int) -> Iterator[Tensor]:
 
 
 def pad(frames: Tensor, shape: tuple[int, int, int]) -> Tensor:
-    """uint8 frames as floats in 0..1, their last frame, row and column repeated to `shape`."""
+    """`frames` with their last frame, row and column repeated to `shape`."""
     for axis, size in enumerate(shape):
         frames = frames.index_select(axis, torch.arange(size).clamp(max=frames.shape[axis] - 1))
-    return frames / 255
+    return frames
 
 
 def to_uint8(frames: Tensor) -> Tensor:

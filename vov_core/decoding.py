@@ -9,8 +9,8 @@ from .clip import join
 from .errors import VovError
 from .memory import Layers, Memory
 from .prior import Prior
-from .progress import Progress, silent, ticker
-from .render import render
+from .progress import Progress, Tick, silent, ticker
+from .render import Rendered, render
 
 
 def decode(
@@ -20,30 +20,30 @@ def decode(
 
     With `seed`, they are what the vector alone recalls from that seed's noise.
     """
-    require_family(prior, memory)
-    calls = sum(segment.layers.steps for segment in memory.segments)
+    memory.require_family(prior.traits.model)
+    steps = sum(segment.layers.steps for segment in memory.segments)
     if seed is not None:
-        if not memory.has_vector:
-            raise VovError("only a memory with a vector can be recalled under another seed")
         limits.SEED.check(seed)
-        calls += sum(Layers(segment.layers.vector).steps for segment in memory.segments)
-    tick = ticker(progress, "decoding", calls)
+        steps += sum(Layers(memory.vector_of(i)).steps for i in range(len(memory.segments)))
+    tick = ticker(progress, "decoding", steps)
 
-    def segments() -> Iterator[Tensor]:
-        for span, segment in zip(memory.spans, memory.segments, strict=True):
-            frames = render(prior, memory, segment.layers, len(span), memory.seed, tick)
-            if not digest.matches(segment.digest, frames, memory.seed):
-                raise VovError(
-                    f"wrong model: this is not the picture that was encoded; the file needs "
-                    f"{memory.model}, with the VAE, text encoder and LoRAs that it was made with"
-                )
-            if seed is not None:
-                frames = render(prior, memory, Layers(segment.layers.vector), len(span), seed, tick)
-            yield frames
+    def segment(index: int) -> Tensor:
+        frames = decode_segment(prior, memory, index, tick).frames
+        if seed is None:
+            return frames
+        return render(
+            prior, memory, Layers(memory.vector_of(index)), len(frames), seed, tick
+        ).frames
 
-    return join(segments(), memory.cut.overlap)
+    return join(map(segment, range(len(memory.segments))), memory.cut.overlap)
 
 
-def require_family(prior: Prior, memory: Memory) -> None:
-    if prior.traits.model.family != memory.model.family:
-        raise VovError(f"wrong model: the file needs {memory.model}, not {prior.traits.model}")
+def decode_segment(prior: Prior, memory: Memory, index: int, tick: Tick) -> Rendered:
+    segment = memory.segments[index]
+    rendered = render(prior, memory, segment.layers, len(memory.spans[index]), memory.seed, tick)
+    if not digest.matches(segment.digest, rendered.frames, memory.seed):
+        raise VovError(
+            f"wrong model: this is not the picture that was encoded; the file needs "
+            f"{memory.model}, with the VAE, text encoder and LoRAs that it was made with"
+        )
+    return rendered

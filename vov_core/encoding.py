@@ -9,7 +9,6 @@ from . import budget, limits
 from .bitstream.container import overhead, pack, unpack
 from .bitstream.layers import pack_vector, path_capacity
 from .clip import Clip, cut_for, join, split
-from .decoding import require_family
 from .digest import digest_of
 from .errors import VovError
 from .memory import Layers, Memory, Segment, Vector
@@ -21,7 +20,7 @@ from .progress import Progress, Tick, silent, ticker
 from .quality import psnr, squared_error
 from .render import render, to_frames, to_latent
 from .vector.fit import fit_vector
-from .vector.recall import recall
+from .vector.recall import TRIALS, recall
 
 # A step's search needs some choices to work with, and the step costs half a byte of its own.
 _LEAST_STEP_BYTES = 4
@@ -55,16 +54,18 @@ class Encoder:
 
     def fit(self, blank: Memory, size: int | None, passes: int) -> Encoded:
         """A memory with a vector."""
-        self._require_whole_view()
+        self.prior.traits.require_whole_view(blank.geometry)
         rooms = budget.rooms(blank, self.prior.traits, budget.VECTOR, size)
-        tick = ticker(self.progress, "fitting", len(rooms) * (passes + 2 * _RECALL_CALLS))
+        tick = ticker(
+            self.progress, "fitting", len(rooms) * (passes + (TRIALS + 1) * _RECALL_CALLS)
+        )
         return self._assemble(
             blank, lambda i, source: self._fit(blank, source, rooms[i], passes, tick)
         )
 
     def select(self, base: Memory, size: int | None, steps: int) -> Encoded:
         """`base`, blank or with a vector, with a new path."""
-        require_family(self.prior, base)
+        base.require_family(self.prior.traits.model)
         if replace(base.geometry, fps=self.clip.geometry.fps) != self.clip.geometry:
             raise VovError(
                 f"the memory is of {base.geometry}, but the images are {self.clip.geometry}"
@@ -98,7 +99,7 @@ class Encoder:
             return fit_vector(denoiser, target, room, passes, blank.seed, tick)
 
         layers = Layers(self.prior.run(job, tuple(target.shape), blank.caption, train=True))
-        frames = render(self.prior, blank, layers, len(source), blank.seed, tick)
+        frames = render(self.prior, blank, layers, len(source), blank.seed, tick).frames
         for _ in range(layers.steps, _RECALL_CALLS):  # counted, but not needed
             tick()
         return layers, frames
@@ -143,13 +144,3 @@ class Encoder:
             total += squared_error(frame, source)
             self.on_frame(frame)
         return psnr(total / self.clip.geometry.frames)
-
-    def _require_whole_view(self) -> None:
-        geometry, traits = self.clip.geometry, self.prior.traits
-        if traits.vector_side and max(geometry.width, geometry.height) > traits.vector_side:
-            raise VovError(
-                f"{traits.model.name} holds at most {traits.vector_side}×{traits.vector_side} "
-                f"pixels as a vector, not {geometry.width}×{geometry.height}; use a path alone "
-                "(SMC Select with no Fit, or --layers path), scale the picture down, "
-                "or use a larger model"
-            )

@@ -1,4 +1,4 @@
-"""The traits of latent models, which every loader must agree on for files to pass between them."""
+"""What every loader must agree on about a family, for files to pass between them."""
 
 from .memory import ModelId
 from .prior import Traits
@@ -6,6 +6,18 @@ from .prior import Traits
 # The clip lengths that the video models were trained on. Other models take a frame at a time.
 _SEGMENT_FRAMES = {"wan2.1": 81, "wan2.2": 121}
 _PATCH = 2
+DIFFUSERS_FAMILIES = ("ddpm", "wan2.1", "wan2.2", "qwen-image")
+"""Those whose layers are the same in diffusers as in ComfyUI, up to their names."""
+# A Wan block's layers, as the original checkpoints and ComfyUI name them, and as diffusers does.
+_WAN_LAYERS = {
+    "ffn.0": "ffn.net.0.proj",
+    "ffn.2": "ffn.net.2",
+    **{
+        f"{attention}.{layer}": f"attn{number}.{renamed}"
+        for number, attention in enumerate(["self_attn", "cross_attn"], start=1)
+        for layer, renamed in {"q": "to_q", "k": "to_k", "v": "to_v", "o": "to_out.0"}.items()
+    },
+}
 
 
 def latent_traits(
@@ -21,3 +33,18 @@ def prompt_for(caption: str) -> str:
     Tokenizers disagree about white space, and ComfyUI would open a file for `embedding:name`.
     """
     return " ".join(caption.split()).replace("embedding:", "embedding :")
+
+
+def original_name(family: str, name: str) -> str:
+    """A module's name in the format and in ComfyUI, from its name in diffusers."""
+    return _renamed(family, name, {theirs: ours for ours, theirs in _WAN_LAYERS.items()})
+
+
+def diffusers_name(family: str, name: str) -> str:
+    """The inverse of `original_name`, within the network that diffusers calls the model."""
+    return _renamed(family, name.removeprefix("unet."), _WAN_LAYERS)
+
+
+def _renamed(family: str, name: str, wan_layers: dict[str, str]) -> str:
+    *block, layer = name.split(".", 2)
+    return ".".join([*block, wan_layers.get(layer, layer)]) if family.startswith("wan") else name

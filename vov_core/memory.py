@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
+from functools import cached_property
 
 from . import limits
+from .errors import VovError
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,12 @@ class Cut:
 
 @dataclass(frozen=True)
 class Vector:
-    """Entry `i` is `step * symbols[i]`, a symbol being a signed byte. `step` fits a float16."""
+    """Entry `i` is `step * symbols[i]`, a symbol being a signed byte. `step` fits a float16.
 
+    `layout` is a checksum of the shapes of the layers that it adapts.
+    """
+
+    layout: int
     rank: int
     recall_steps: int
     step: float
@@ -116,7 +122,7 @@ class Memory:
     seed: int = 0
     segments: tuple[Segment, ...] = ()
 
-    @property
+    @cached_property
     def spans(self) -> list[range]:
         return self.cut.spans(self.geometry.frames)
 
@@ -127,3 +133,14 @@ class Memory:
     @property
     def has_path(self) -> bool:
         return any(segment.layers.path for segment in self.segments)
+
+    def vector_of(self, segment: int) -> Vector:
+        if segment not in range(len(self.segments)):
+            raise VovError(f"the memory has no segment {segment + 1}, only {len(self.segments)}")
+        if vector := self.segments[segment].layers.vector:
+            return vector
+        raise VovError("this needs a memory with a vector (Fit, or --layers), not a path alone")
+
+    def require_family(self, model: ModelId) -> None:
+        if model.family != self.model.family:
+            raise VovError(f"wrong model: the file needs {self.model}, not {model}")

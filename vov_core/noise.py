@@ -23,6 +23,7 @@ class Purpose(IntEnum):
     HASH_SIGNS = 5
     ANCHORS = 6
     DIGEST = 7
+    EDIT = 8
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Protocol, TypeVar
 import torch
 from torch import Tensor, nn
 
+from .errors import VovError
 from .memory import Geometry, ModelId
 
 T = TypeVar("T")
@@ -30,6 +31,17 @@ class Traits:
     """The most frames that the model takes at once."""
     vector_side: int | None = None
     """The longest side that a vector can hold, for a model that sees larger pictures in tiles."""
+    takes_text: bool = True
+
+    def require_whole_view(self, geometry: Geometry) -> None:
+        """A vector cannot place things in a picture that the model sees only in tiles."""
+        if self.vector_side and max(geometry.width, geometry.height) > self.vector_side:
+            raise VovError(
+                f"{self.model.name} holds at most {self.vector_side}×{self.vector_side} pixels "
+                f"as a vector, not {geometry.width}×{geometry.height}; use a path alone "
+                "(SMC Select with no Fit, or --layers path), scale the picture down, "
+                "or use a larger model"
+            )
 
     def padded(self, geometry: Geometry, frames: int) -> tuple[int, int, int]:
         """Frames, height and width of a segment as the model takes it."""
@@ -47,12 +59,11 @@ class Traits:
 
 @dataclass(frozen=True)
 class Denoiser:
-    """A model that is loaded and conditioned on its caption."""
+    """A model that is loaded and conditioned on one prompt."""
 
     predict: Callable[[Tensor, float], Tensor]
     """Noisy latent and σ in, predicted x0 out, both float32."""
     modules: Mapping[str, nn.Module]
-    """The network's modules, under the names that docs/format.md gives for its family."""
     shape: Shape
     device: torch.device
     flow: bool
@@ -62,16 +73,21 @@ class Prior(Protocol):
     @property
     def traits(self) -> Traits: ...
 
+    @property
+    def modules(self) -> Mapping[str, nn.Module]:
+        """The network's modules, under the names that docs/format.md gives for its family."""
+
     def encode(self, frames: Tensor) -> Tensor:
         """Padded frames (T, H, W, 3) in 0..1 to the latent that the denoiser works on."""
 
     def decode(self, latent: Tensor) -> Tensor:
         """The inverse of `encode`, as near as the model's autoencoder comes."""
 
-    def run(
-        self, job: Callable[[Denoiser], T], shape: Shape, caption: str, *, train: bool = False
-    ) -> T:
-        """Lend `job` the denoiser, differentiable if `train`, then leave the model as found."""
+    def run(self, job: Callable[..., T], shape: Shape, *prompts: str, train: bool = False) -> T:
+        """Call `job` with a `Denoiser` for each prompt, then leave the model as it was found.
+
+        Gradients pass through them only if `train` is set.
+        """
 
 
 def round_up(value: float, multiple: int) -> int:

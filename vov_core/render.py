@@ -1,5 +1,7 @@
 """One segment, between its frames and its layers. Encoder and decoder both end here."""
 
+from typing import NamedTuple
+
 from torch import Tensor
 
 from .clip import pad, to_uint8
@@ -11,8 +13,13 @@ from .progress import Tick
 from .vector.recall import recall
 
 
+class Rendered(NamedTuple):
+    latent: Tensor
+    frames: Tensor
+
+
 def to_latent(prior: Prior, memory: Memory, frames: Tensor) -> Tensor:
-    return prior.encode(pad(frames, prior.traits.padded(memory.geometry, len(frames))))
+    return prior.encode(pad(frames, prior.traits.padded(memory.geometry, len(frames))) / 255)
 
 
 def to_frames(prior: Prior, memory: Memory, latent: Tensor, count: int) -> Tensor:
@@ -21,7 +28,7 @@ def to_frames(prior: Prior, memory: Memory, latent: Tensor, count: int) -> Tenso
 
 def render(
     prior: Prior, memory: Memory, layers: Layers, count: int, noise_seed: int, tick: Tick
-) -> Tensor:
+) -> Rendered:
     """The `count` frames of one segment. A path needs the memory's own seed as `noise_seed`."""
 
     def job(denoiser: Denoiser) -> Tensor:
@@ -35,4 +42,5 @@ def render(
         return latent
 
     shape = prior.traits.latent_shape(memory.geometry, count)
-    return to_frames(prior, memory, prior.run(job, shape, memory.caption), count)
+    latent = prior.run(job, shape, memory.caption)
+    return Rendered(latent, to_frames(prior, memory, latent, count))

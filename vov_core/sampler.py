@@ -1,8 +1,9 @@
-"""The one sampling loop. Selection, replay and recall differ only in where its noise comes from."""
+"""The one sampling loop. Its users differ only in where noise and predictions come from."""
 
 import math
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
 import torch
@@ -21,6 +22,22 @@ class NoiseSource(Protocol):
 
     def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
         """How much this step adds to the signal-to-noise ratio, and its unit-variance noise."""
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    """The `NoiseSource` of plain seeded noise, whose steps bring the gain to each of `totals`."""
+
+    seed: int
+    totals: Sequence[float]
+
+    @property
+    def steps(self) -> int:
+        return len(self.totals)
+
+    def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
+        z = Stream(self.seed, Purpose.RECALL, step).normal(tuple(prediction.shape))
+        return self.totals[step] - (self.totals[step - 1] if step else 0), z.to(prediction.device)
 
 
 class Start(NamedTuple):

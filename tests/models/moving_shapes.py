@@ -62,3 +62,20 @@ def colour_of(frames):
     distances = torch.cdist(frames.reshape(-1, 3), torch.tensor(list(COLOURS.values())))
     shares = (distances < 0.25).float().mean(dim=0)
     return list(COLOURS)[shares.argmax()] if shares.max() > 0.01 else None
+
+
+def shape_of(drawn):
+    """The shape, of the same area and centre, that best overlaps a mask (T, H, W) over time."""
+    y, x = torch.meshgrid(2 * [torch.arange(SIDE) + 0.5], indexing="ij")
+    area = drawn.sum((1, 2), keepdim=True)
+    if area.min() < 20:
+        return None
+    x, y = (axis - (axis * drawn).sum((1, 2), keepdim=True) / area for axis in (x, y))
+    # The area of each shape of radius 1, and how far its centroid lies below its origin.
+    forms = {"circle": (torch.pi, 0), "square": (1.7**2, 0), "triangle": (2, 1 / 3)}
+
+    def overlap(name):
+        radius = (area / forms[name][0]).sqrt()
+        return (drawn & (SHAPES[name](x, y + forms[name][1] * radius, radius) < 0)).sum()
+
+    return max(forms, key=overlap)

@@ -16,24 +16,26 @@ ERROR_CHANGES = range(-4, 12)
 TRUSTS = range(-24, 40)
 PROJECTIONS = 12
 DIGEST_BYTES = 1 + PROJECTIONS // 2
-_VECTOR_HEAD = struct.Struct("<BBeB")
+_VECTOR_HEAD = struct.Struct("<HBBeB")
 
 
 def pack_vector(vector: Vector) -> bytes:
     counts = entropy.histogram(vector.symbols)
-    head = _VECTOR_HEAD.pack(vector.rank, vector.recall_steps, vector.step, len(counts) // 2)
+    head = _VECTOR_HEAD.pack(
+        vector.layout, vector.rank, vector.recall_steps, vector.step, len(counts) // 2
+    )
     return head + b"".join(map(varint, counts)) + block(entropy.encode(vector.symbols, counts))
 
 
 def read_vector(reader: Reader) -> Vector:
-    rank, recall_steps, step, reach = _VECTOR_HEAD.unpack(reader.take(_VECTOR_HEAD.size))
+    layout, rank, recall_steps, step, reach = _VECTOR_HEAD.unpack(reader.take(_VECTOR_HEAD.size))
     if reach > REACH or not math.isfinite(step):
         raise damaged("the vector's quantiser is impossible")
     counts = [reader.varint() for _ in range(2 * reach + 1)]
     limits.VECTOR_LENGTH.check(sum(counts))
     limits.RANK.check(rank)
     limits.RECALL_STEPS.check(recall_steps)
-    return Vector(rank, recall_steps, step, entropy.decode(reader.block(), counts))
+    return Vector(layout, rank, recall_steps, step, entropy.decode(reader.block(), counts))
 
 
 def vector_capacity(room: int, reach: int) -> float:

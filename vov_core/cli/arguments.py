@@ -6,9 +6,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import NoReturn
 
+from ..edit.settings import Edit
 from ..effort import DEFAULT_EFFORT, EFFORTS
 from ..errors import printable
 from ..memory import STARTER
+
+_PICTURES = "its extension picks the format; a name with none is a folder of PNG frames"
 
 
 class _Parser(argparse.ArgumentParser):
@@ -21,6 +24,8 @@ def parser() -> argparse.ArgumentParser:
     commands = root.add_subparsers(dest="command", required=True)
     _encode(commands.add_parser("encode", help="compress an image or video to a .vov file"))
     _decode(commands.add_parser("decode", help="regenerate the picture of a .vov file"))
+    _edit(commands.add_parser("edit", help="change a memory by prompt, or merge two"))
+    _export(commands.add_parser("export", help="write a memory's vector as an ordinary LoRA"))
     info = commands.add_parser("info", help="describe a .vov file")
     info.add_argument("file", type=Path)
     info.add_argument("--json", action="store_true", help="print JSON")
@@ -58,10 +63,41 @@ def _encode(command: argparse.ArgumentParser) -> None:
 
 def _decode(command: argparse.ArgumentParser) -> None:
     command.add_argument("file", type=Path)
-    _output(command, "its extension picks the format; a name with none is a folder of PNG frames")
+    _output(command, _PICTURES)
     command.add_argument(
         "--seed", type=int, metavar="N", help="recall from the vector alone, under this seed"
     )
+    _model(command)
+
+
+def _edit(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", type=Path)
+    _output(command, _PICTURES)
+    add("--prompt", default="", metavar="TEXT", help="the caption, with your change in it")
+    add("--negative", default="", metavar="TEXT", help="what to steer away from")
+    add(
+        "--strength",
+        type=float,
+        default=Edit.strength,
+        help="how firmly to hold on to the original, 0 to 1 (default: %(default)s)",
+    )
+    add("--guidance", type=float, default=Edit.guidance, help="default: %(default)s")
+    add("--seed", type=int, default=0, metavar="N", help="another gives another variant")
+    add("--mask", type=Path, help="an image or clip, white where the prompt may act")
+    add("--merge", type=Path, metavar="OTHER.vov", help="a second memory")
+    add("--weights", type=float, nargs=2, metavar=("A", "B"), help="of a merge (default: 1 1)")
+    for name in ("width", "height", "frames"):
+        add(f"--{name}", type=int, default=0, metavar="N", help="of the output; needs a vector")
+    _model(command)
+
+
+def _export(command: argparse.ArgumentParser) -> None:
+    add = command.add_argument
+    add("file", type=Path)
+    _output(command, "a .safetensors file for comfyui, or a new folder for peft")
+    add("--format", choices=["comfyui", "peft"], default="comfyui", help="default: %(default)s")
+    add("--segment", type=int, default=1, metavar="N", help="of a long clip (default: the first)")
     _model(command)
 
 

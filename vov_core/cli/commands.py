@@ -2,13 +2,14 @@
 
 import json
 from argparse import Namespace
-from dataclasses import asdict
+from dataclasses import asdict, fields
 
 from ..bitstream.container import pack
+from ..edit.settings import Edit
 from ..effort import EFFORTS
 from ..errors import VovError, printable
 from ..media.files import load_memory, writing
-from ..memory import STARTER
+from ..memory import STARTER, Memory
 from ..summary import summarise
 from .bars import progress_bars
 
@@ -40,9 +41,7 @@ def encode(args: Namespace) -> None:
 
 
 def decode(args: Namespace) -> None:
-    memory = load_memory(args.file)
-    if args.model is None and memory.model != STARTER:
-        raise VovError(f"the file needs the model {memory.model}; give it with --model")
+    memory = _memory_for_model(args)
     with writing(args.output, overwrite=args.force) as draft, progress_bars() as progress:
         from .. import decoding
         from ..media.clips import clip_writer
@@ -53,6 +52,44 @@ def decode(args: Namespace) -> None:
     print(printable(f"{args.output}: {memory.geometry}"))
 
 
+def edit(args: Namespace) -> None:
+    memories = [_memory_for_model(args), *([load_memory(args.merge)] if args.merge else [])]
+    settings = Edit(**{field.name: getattr(args, field.name) for field in fields(Edit)})
+    if args.weights and not args.merge:
+        raise VovError("--weights needs a second memory, given with --merge")
+    with writing(args.output, overwrite=args.force) as draft, progress_bars() as progress:
+        from ..editing import Editor, Part
+        from ..media.clips import clip_writer, read_mask
+        from .model import chosen_prior
+
+        parts = list(map(Part, memories, args.weights or [1, 1]))
+        mask = args.mask and read_mask(args.mask)
+        editor = Editor(chosen_prior(args), parts, settings, mask)
+        clip_writer(draft, editor.output.geometry)(editor.frames(progress))
+    print(printable(f"{args.output}: {editor.output.geometry}"))
+
+
+def export(args: Namespace) -> None:
+    memory = _memory_for_model(args)
+    rank = memory.vector_of(args.segment - 1).rank
+    with writing(args.output, overwrite=args.force) as draft:
+        from ..vector.export import WRITERS
+        from .model import chosen_prior
+
+        prior = chosen_prior(args)
+        memory.require_family(prior.traits.model)
+        WRITERS[args.format](memory, args.segment - 1, prior.modules, draft)
+    print(printable(f"{args.output}: a LoRA of rank {rank} for {memory.model}"))
+
+
 def info(args: Namespace) -> None:
     summary = summarise(load_memory(args.file))
     print(json.dumps(asdict(summary), indent=2) if args.json else summary)
+
+
+def _memory_for_model(args: Namespace) -> Memory:
+    """A file may name its model, but only the user chooses what is downloaded or opened."""
+    memory = load_memory(args.file)
+    if args.model is None and memory.model != STARTER:
+        raise VovError(f"the file needs the model {memory.model}; give it with --model")
+    return memory

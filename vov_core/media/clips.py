@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 from pathlib import Path
 
+import torch
 from torch import Tensor
 
 from ..clip import DEFAULT_FPS, Clip
@@ -26,6 +27,12 @@ def read_clip(
     else:
         clip = video.read_video(path, drop_sound=drop_sound)
     return replace(clip, geometry=replace(clip.geometry, fps=fps or clip.geometry.fps))
+
+
+def read_mask(path: Path) -> Tensor:
+    """(T, H, W) in 0..1, by brightness. Transparent counts as white, as in ComfyUI's masks."""
+    frames = read_clip(path, drop_alpha=True, drop_sound=True).frames()
+    return torch.stack([frame.float().mean(dim=-1) / 255 for frame in frames])
 
 
 def clip_writer(path: Path, geometry: Geometry) -> Callable[[Iterable[Tensor]], None]:

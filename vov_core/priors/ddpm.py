@@ -43,6 +43,7 @@ class PixelDenoiser(nn.Module):
             compression=1,
             multiple=multiple,
             vector_side=self.tile,
+            takes_text=False,
         )
 
     def forward(self, x: Tensor, sigma: float) -> Tensor:
@@ -62,6 +63,7 @@ class PixelPrior:
 
     def __init__(self, network: PixelDenoiser, device: torch.device) -> None:
         self.network, self.device, self.traits = network.to(device), device, network.traits
+        self.modules = dict(network.named_modules())
 
     def encode(self, frames: Tensor) -> Tensor:
         return frames.movedim(-1, 1) * 2 - 1
@@ -69,11 +71,9 @@ class PixelPrior:
     def decode(self, latent: Tensor) -> Tensor:
         return (latent.movedim(1, -1) + 1) / 2
 
-    def run(
-        self, job: Callable[[Denoiser], T], shape: Shape, caption: str, *, train: bool = False
-    ) -> T:
-        modules = dict(self.network.named_modules())
-        return job(Denoiser(self.network, modules, shape, self.device, flow=False))
+    def run(self, job: Callable[..., T], shape: Shape, *prompts: str, train: bool = False) -> T:
+        denoiser = Denoiser(self.network, self.modules, shape, self.device, flow=False)
+        return job(*(denoiser for _ in prompts))
 
 
 def fastest_dtype(device: torch.device) -> torch.dtype:

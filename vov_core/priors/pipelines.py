@@ -1,27 +1,22 @@
 """Wan and Qwen-Image, from their diffusers pipelines."""
 
 import pathlib
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from typing import ClassVar
 
 import torch
 from diffusers import DiffusionPipeline
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from ..errors import VovError
-from ..families import latent_traits, prompt_for
+from ..families import latent_traits, original_name, prompt_for
 from ..memory import ModelId
 from ..prior import Denoiser, Shape, T
 
 
 class PipelinePrior(ABC):
     """The `Prior` of a flow transformer over a Wan-style causal VAE."""
-
-    renames: ClassVar[dict[str, str]] = {}
-    """Patterns that turn diffusers' module names into the names that order a vector's sites."""
 
     def __init__(self, pipeline: DiffusionPipeline, name: str, device: torch.device) -> None:
         self.pipeline, self.device = pipeline, device
@@ -40,6 +35,10 @@ class PipelinePrior(ABC):
             compression=self.vae.spatial_compression_ratio,
             frame_stride=4,
         )
+        self.modules = {
+            original_name(self.family(), name): module
+            for name, module in self.transformer.named_modules()
+        }
 
     @abstractmethod
     def family(self) -> str: ...
@@ -60,38 +59,23 @@ class PipelinePrior(ABC):
         video = self.vae.decode(latent * self.deviation + self.mean).sample
         return (video[0].movedim(0, -1).cpu() + 1) / 2
 
-    def run(
-        self, job: Callable[[Denoiser], T], shape: Shape, caption: str, *, train: bool = False
-    ) -> T:
-        if caption not in self.texts:
-            with torch.no_grad():
-                self.texts[caption] = self.embed(prompt_for(caption))
+    def run(self, job: Callable[..., T], shape: Shape, *prompts: str, train: bool = False) -> T:
+        return job(*(self._denoiser(shape, prompt) for prompt in prompts))
+
+    def _denoiser(self, shape: Shape, prompt: str) -> Denoiser:
         dtype = self.transformer.dtype
-        text = self.texts[caption].to(self.device, dtype)
+        if prompt not in self.texts:
+            with torch.no_grad():
+                self.texts[prompt] = self.embed(prompt_for(prompt)).to(self.device, dtype)
 
         def predict(x: Tensor, sigma: float) -> Tensor:
-            return x - sigma * self.velocity(x.to(dtype), x.new_full((1,), sigma), text).float()
+            velocity = self.velocity(x.to(dtype), x.new_full((1,), sigma), self.texts[prompt])
+            return x - sigma * velocity.float()
 
-        return job(Denoiser(predict, self._modules(), shape, self.device, flow=True))
-
-    def _modules(self) -> dict[str, nn.Module]:
-        modules = {}
-        for name, module in self.transformer.named_modules():
-            for pattern, replacement in self.renames.items():
-                name = re.sub(pattern, replacement, name)
-            modules[name] = module
-        return modules
+        return Denoiser(predict, self.modules, shape, self.device, flow=True)
 
 
 class WanPrior(PipelinePrior):
-    renames: ClassVar[dict[str, str]] = {
-        r"attn1": "self_attn",
-        r"attn2": "cross_attn",
-        r"to_([qkv])$": r"\1",
-        r"to_out\.0$": "o",
-        r"ffn\.net\.(0(?=\.proj$)|2$).*": r"ffn.\1",
-    }
-
     def family(self) -> str:
         return "wan2.2" if len(self.mean) == 48 else "wan2.1"
 

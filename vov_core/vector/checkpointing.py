@@ -11,7 +11,7 @@ from torch.utils.checkpoint import checkpoint
 
 from ..patching import patched
 from ..prior import Denoiser
-from .adapter import find_sites, weights_per_rank
+from .sites import find_sites, weights_per_rank
 
 _AFFORDABLE_VALUES = 1 << 29
 

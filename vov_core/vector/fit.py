@@ -13,11 +13,12 @@ from ..prior import Denoiser
 from ..progress import Tick
 from ..sampler import require_finite
 from ..schedule import schedule_for
-from .adapter import Adapter, find_sites, weights_per_rank
+from .adapter import Adapter
 from .checkpointing import checkpointed, worth_checkpointing
 from .descent import Descent
 from .quantise import Quantiser, affordable_length
 from .recall import best_steps
+from .sites import find_sites, layout_of, weights_per_rank
 
 _WEIGHTS_PER_ENTRY = 32
 _WEIGHT_RATE = 0.025
@@ -32,7 +33,7 @@ def fit_vector(
 ) -> Vector:
     """A vector of at most `room` bytes under which the model recalls `target` from any noise."""
     length, rank = _dimensions(denoiser, room)
-    adapter = Adapter(denoiser, length, rank, seed)
+    adapter = Adapter(find_sites(denoiser.modules), length, rank, seed, denoiser.device)
     target = target.to(denoiser.device, copy=True)
     recompute = checkpointed(denoiser.modules) if worth_checkpointing(denoiser) else nullcontext()
     with adapter.attached():
@@ -40,7 +41,7 @@ def fit_vector(
             quantiser = _train(denoiser, adapter, target, length, passes, seed, tick)
         adapter.load(quantiser.vector)
         steps = best_steps(denoiser, target, seed, tick)
-    return Vector(rank, steps, quantiser.step, quantiser.packed_symbols())
+    return Vector(layout_of(adapter.sites), rank, steps, quantiser.step, quantiser.packed_symbols())
 
 
 def denoising_loss(denoiser: Denoiser, target: Tensor, noise: Tensor, level: float) -> Tensor:

@@ -27,7 +27,8 @@ def with_low_vram(model):
 def slopes(denoiser):
     """The fit's loss differentiated three ways, and how far the two gradients differ."""
     fit, checkpointing = (pack_module(f"vov_core.vector.{m}") for m in ("fit", "checkpointing"))
-    adapter = pack_module("vov_core.vector.adapter").Adapter(denoiser, LENGTH, rank=1, seed=0)
+    sites = fit.find_sites(denoiser.modules)
+    adapter = fit.Adapter(sites, LENGTH, rank=1, seed=0, device=denoiser.device)
     generator = torch.Generator().manual_seed(0)
     target, noise = torch.randn(2, *denoiser.shape, generator=generator)
     vector = (0.05 * torch.randn(LENGTH, generator=generator)).requires_grad_()

@@ -1,0 +1,87 @@
+"""The nodes that use a memory wherever a LoRA goes."""
+
+import comfy.sd
+from comfy.model_patcher import ModelPatcher
+from comfy_api.latest import io
+
+from ..vov_core import limits
+from ..vov_core.media.files import writing
+from ..vov_core.memory import Memory
+from ..vov_core.vector import export
+from .files import next_output, prefix_input
+from .sockets import CATEGORY, MemorySocket
+from .traits import identify, modules_of
+
+
+class ApplyMemory(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        strength = io.Float.Input(
+            "strength", default=1, min=-10, max=10, step=0.05, tooltip="As for any LoRA."
+        )
+        return io.Schema(
+            node_id="VOVApplyMemory",
+            display_name="Apply Memory",
+            category=CATEGORY,
+            description="A MODEL that carries a memory's vector, for the stock KSampler.",
+            inputs=_inputs(strength),
+            outputs=[
+                io.Model.Output(),
+                io.String.Output(display_name="caption", tooltip="The prompt that recalls it."),
+            ],
+        )
+
+    @classmethod
+    def execute(
+        cls, memory: Memory, model: ModelPatcher, strength: float, segment: int
+    ) -> io.NodeOutput:
+        memory.require_family(identify(model))
+        lora = export.comfyui_lora(memory, segment - 1, modules_of(model))
+        carrying, _ = comfy.sd.load_lora_for_models(model, None, lora, strength, 0)
+        return io.NodeOutput(carrying, memory.caption)
+
+
+class ExportLora(io.ComfyNode):
+    @classmethod
+    def define_schema(cls) -> io.Schema:
+        form = io.Combo.Input(
+            "format",
+            options=list(export.WRITERS),
+            tooltip="A file for ComfyUI's LoRA loaders, or an adapter folder for peft.",
+        )
+        return io.Schema(
+            node_id="VOVExportLora",
+            display_name="Export Memory as LoRA",
+            category=CATEGORY,
+            description="Writes a memory's vector to the output folder as an ordinary LoRA.",
+            inputs=_inputs(form, prefix_input("loras/memory")),
+            outputs=[io.String.Output(display_name="name", tooltip="What it was saved as.")],
+            is_output_node=True,
+        )
+
+    @classmethod
+    def execute(
+        cls, memory: Memory, model: ModelPatcher, format: str, filename_prefix: str, segment: int
+    ) -> io.NodeOutput:
+        memory.require_family(identify(model))
+        suffix = ".safetensors" if format == "comfyui" else ""
+        path, saved = next_output(filename_prefix, suffix, memory)
+        with writing(path) as draft:
+            export.WRITERS[format](memory, segment - 1, modules_of(model), draft)
+        return io.NodeOutput(path.name, ui={"files": [saved]})
+
+
+def _inputs(*own: io.Input) -> list[io.Input]:
+    return [
+        MemorySocket.Input("memory", tooltip="A memory with a vector."),
+        io.Model.Input("model", tooltip="The model that it was fitted on."),
+        *own,
+        io.Int.Input(
+            "segment",
+            default=1,
+            min=1,
+            max=limits.FRAMES.most,
+            advanced=True,
+            tooltip="A long clip has a vector for each of its segments.",
+        ),
+    ]

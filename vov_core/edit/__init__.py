@@ -1,0 +1,1 @@
+"""Making new pictures from memories: prompt edits and merges."""
