@@ -96,5 +96,5 @@ def _weight_input(name: str, tooltip: str) -> io.Input:
 
 
 def _size_input(name: str, limit: limits.Limit) -> io.Input:
-    tooltip = f"The output's {name}; 0 keeps the memory's. Another needs a vector."
+    tooltip = f"The output's {name}; 0 keeps the memory's."
     return io.Int.Input(name, default=0, min=0, max=limit.most, advanced=True, tooltip=tooltip)

@@ -1,5 +1,6 @@
 """The operations, on priors that are exact or tiny."""
 
+import itertools
 import math
 import re
 
@@ -10,9 +11,11 @@ from hypothesis import strategies as st
 from support import GaussianPrior, clip_of, photo, quality
 
 from vov_core.bitstream.container import pack
+from vov_core.clip import Clip
 from vov_core.decoding import decode
 from vov_core.encoding import Encoder
 from vov_core.errors import VovError
+from vov_core.memory import Geometry
 
 
 def noise_frames(*shape, deviation=0.2):
@@ -108,3 +111,20 @@ def test_a_path_alone_cannot_be_recalled_under_another_seed():
     memory = select(GaussianPrior(), photo(8), 100).memory
     with pytest.raises(VovError, match="with a vector"):
         decode(GaussianPrior(), memory, seed=1)
+
+
+def test_a_long_clip_is_streamed_a_segment_at_a_time():
+    pulled, lags, written = [], [], itertools.count(1)
+
+    def frames():
+        pulled.append(0)
+        reader = len(pulled) - 1
+        for frame in noise_frames(200, 2, 2):
+            pulled[reader] += 1
+            yield frame
+
+    clip = Clip(Geometry(2, 2, 200), frames)
+    on_frame = lambda frame: lags.append(max(pulled) - next(written))  # noqa: E731
+    encoder = Encoder(GaussianPrior(video=True, segment_frames=9), clip, on_frame=on_frame)
+    encoder.select(encoder.blank(), 1000, steps=1)
+    assert len(lags) == 200 and max(lags) < 9

@@ -8,6 +8,7 @@ from itertools import islice
 
 import torch
 from torch import Tensor
+from torch.nn import functional
 
 from .memory import Cut, Geometry, Memory
 from .prior import Traits, round_up
@@ -62,6 +63,13 @@ def pad(frames: Tensor, shape: tuple[int, int, int]) -> Tensor:
     for axis, size in enumerate(shape):
         frames = frames.index_select(axis, torch.arange(size).clamp(max=frames.shape[axis] - 1))
     return frames
+
+
+def resample(frames: Tensor, shape: tuple[int, int, int]) -> Tensor:
+    """uint8 frames stretched to a count, height and width."""
+    planes = frames.movedim(-1, 0) / 255
+    planes = functional.interpolate(planes, shape[1:], mode="bicubic", antialias=True)
+    return to_uint8(functional.interpolate(planes[None], shape, mode="trilinear")[0].movedim(0, -1))
 
 
 def to_uint8(frames: Tensor) -> Tensor:

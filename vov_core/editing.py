@@ -6,9 +6,9 @@ from dataclasses import replace
 import torch
 from torch import Tensor
 
-from .clip import join
+from .clip import join, resample
 from .decoding import decode_segment
-from .edit import masks, merge, repaint
+from .edit import masks, merge, repaint, settle
 from .edit.merge import Part
 from .edit.settings import Edit
 from .errors import VovError
@@ -16,14 +16,14 @@ from .families import prompt_for
 from .memory import Cut, Memory
 from .prior import Denoiser, Prior
 from .progress import Progress, Tick, silent, ticker
-from .render import to_frames
+from .render import to_frames, to_latent
 
 
 class Editor:
     """One edit of one or more memories. Making it refuses what cannot be done, before any work.
 
-    The edit starts from the memory's decode. For a merge or a new size there is none, and it
-    starts from what the vectors recall.
+    It works on the memories' decodes with the plain model. So it suits any layers, and no fit,
+    however long, can make a memory deaf to a new prompt.
     """
 
     def __init__(
@@ -35,36 +35,27 @@ class Editor:
         self.output = self._resized(self.lead)
         self.mask = None if mask is None else masks.fitted(mask, self.output.geometry)
         self.captions = [part.memory.caption for part in self.parts]
-        self.recalls = len(self.parts) > 1 or self.output.geometry != self.lead.geometry
+        self.recomposes = len(self.parts) > 1 or self.output.geometry != self.lead.geometry
         known = {"", *map(prompt_for, self.captions)}
         self.repaints = prompt_for(edit.prompt) not in known or bool(prompt_for(edit.negative))
-        if not prior.traits.takes_text and (self.repaints or not (self.recalls or parts[1:])):
+        if not prior.traits.takes_text and (self.repaints or not (self.recomposes or parts[1:])):
             raise VovError(
                 f"{prior.traits.model} takes no text, so a prompt cannot edit its memories"
             )
-        if self.recalls and not all(part.memory.has_vector for part in self.parts):
-            raise VovError("a merge or a new size needs memories with a vector, not a path alone")
 
     def frames(self, progress: Progress = silent) -> Iterator[Tensor]:
         """uint8 frames (H, W, 3) of `output.geometry`."""
         steps = sum(s.layers.steps for part in self.parts for s in part.memory.segments)
         count = len(self.lead.segments)
-        steps += count * (self.recalls * merge.STEPS + self.repaints * repaint.STEPS)
+        steps += count * (self.recomposes * settle.STEPS + self.repaints * repaint.STEPS)
         tick = ticker(progress, "editing", steps)
         return join((self._segment(i, tick) for i in range(count)), self.output.cut.overlap)
 
     def _segment(self, index: int, tick: Tick) -> Tensor:
-        # Every part is decoded, even for a merge: that is what proves the model right for it.
         decodes = [decode_segment(self.prior, part.memory, index, tick) for part in self.parts]
         (latent, frames), span = decodes[0], self.output.spans[index]
-        shape = self.prior.traits.latent_shape(self.output.geometry, len(span))
-
-        def recall(*captioned: Denoiser) -> Tensor:
-            seed = self.edit.seed
-            return merge.recall_together(self._blend(captioned), self.parts, index, seed, tick)
-
-        if self.recalls:
-            latent = self.prior.run(recall, shape, *self.captions)
+        if self.recomposes:
+            latent = self._recompose([decode.frames for decode in decodes], len(span), tick)
             frames = to_frames(self.prior, self.output, latent, len(span))
         if not self.repaints:
             return frames
@@ -73,6 +64,18 @@ class Editor:
         mask = self.mask[span.start : span.stop]
         allowed = masks.on_latent(mask, self.prior.traits, self.output.geometry)
         return masks.confine(self._repaint(latent, allowed, len(span), tick), frames, mask)
+
+    def _recompose(self, decodes: list[Tensor], count: int, tick: Tick) -> Tensor:
+        """The decodes as one latent of the output's size."""
+        size = (count, self.output.geometry.height, self.output.geometry.width)
+        latents = [to_latent(self.prior, self.output, resample(x, size)) for x in decodes]
+        draft = merge.overlay(latents, [part.weight for part in self.parts])
+        snr = 0.4 * 100**self.edit.strength
+
+        def job(*captioned: Denoiser) -> Tensor:
+            return settle.settle(self._blend(captioned), draft, snr, self.edit.seed, tick)
+
+        return self.prior.run(job, tuple(draft.shape), *self.captions)
 
     def _repaint(self, latent: Tensor, allowed: Tensor, count: int, tick: Tick) -> Tensor:
         def job(new: Denoiser, negative: Denoiser, *captioned: Denoiser) -> Tensor:
@@ -93,8 +96,6 @@ class Editor:
         edit, old, traits = self.edit, memory.geometry, self.prior.traits
         width, height = edit.width or old.width, edit.height or old.height
         new = replace(old, width=width, height=height, frames=edit.frames or old.frames)
-        if new != old:
-            traits.require_whole_view(new)
         if new.frames == old.frames:
             return replace(memory, geometry=new)
         if len(memory.segments) > 1 or new.frames > traits.segment_frames:

@@ -139,7 +139,7 @@ def running(base):
         port = probe.getsockname()[1]
     command = [python, folder / "main.py", "--listen", "127.0.0.1", "--port", str(port), "--cpu"]
     command += ["--disable-api-nodes", "--base-directory", base]
-    command += ["--database-url", "sqlite:///:memory:"]
+    command += ["--supports-fp8-compute", "--database-url", "sqlite:///:memory:"]
     server, log = Server(port, base), base / "server.log"
 
     def ready():

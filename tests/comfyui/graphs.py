@@ -18,9 +18,10 @@ def picture(server, graph, frame):
 
 def clip_file(server, frames, fps):
     """The name of a lossless video of `frames` in the input folder."""
-    name = f"{hash(frames.numpy().tobytes())}.mkv"
-    write_lossless(frames, server.base / "input" / name, fps)
-    return name
+    path = server.base / "input" / f"{hash((frames.numpy().tobytes(), fps))}.mkv"
+    if not path.exists():  # writing it again would empty ComfyUI's cache of what follows
+        write_lossless(frames, path, fps)
+    return path.name
 
 
 def batch(server, graph, frames):

@@ -63,6 +63,15 @@ def test_gradients_through_fp8_a_lora_and_low_vram(server, models, weights, low_
     assert_right_gradients(server, graph, prior, low_vram)
 
 
+def test_fast_fp8_is_refused_for_a_fit_but_takes_a_path(server, models):
+    graph = Graph()
+    prior = models.load(graph, "wan2.1", weight_dtype="fp8_e4m3fn_fast")
+    images = batch(server, graph, shapes_clip(0)[1])
+    assert quality(server.images(graph, select(graph, prior, images)[1]), shapes_clip(0)[1]) > 25
+    with pytest.raises(NodeError, match="weight_dtype to fp8_e4m3fn"):
+        server.images(graph, fit(graph, prior, images)[1])
+
+
 def test_a_file_needs_its_upstream_lora_but_not_its_shift(server, models):
     caption, frames = shapes_clip(1)
     graph = Graph()

@@ -1,7 +1,7 @@
 """Trains the test model: Wan's architecture, very small, on moving shapes.
 
-python tests/models/train_shapes.py vae           about 20 minutes on one core
-python tests/models/train_shapes.py transformer   about as long, after the VAE
+python tests/models/train_shapes.py vae           about 15 minutes on one core
+python tests/models/train_shapes.py transformer   about 20 more, after the VAE
 """
 
 import io

@@ -88,7 +88,9 @@ def _edit(command: argparse.ArgumentParser) -> None:
     add("--merge", type=Path, metavar="OTHER.vov", help="a second memory")
     add("--weights", type=float, nargs=2, metavar=("A", "B"), help="of a merge (default: 1 1)")
     for name in ("width", "height", "frames"):
-        add(f"--{name}", type=int, default=0, metavar="N", help="of the output; needs a vector")
+        add(
+            f"--{name}", type=int, default=0, metavar="N", help="of the output, if not the memory's"
+        )
     _model(command)
 
 

@@ -2,22 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import ExitStack
 from dataclasses import replace
 from typing import NamedTuple
 
+import torch
 from torch import Tensor
 
-from .. import limits
 from ..errors import VovError
 from ..memory import Memory
 from ..prior import Denoiser
-from ..progress import Tick
-from ..sampler import last
-from ..vector.adapter import adapter_of
-from ..vector.recall import estimates
-
-STEPS = 1 + limits.RECALL_STEPS.most
 
 
 class Part(NamedTuple):
@@ -52,16 +45,15 @@ def mixed(denoisers: Sequence[Denoiser], weights: Sequence[float]) -> Denoiser:
     return replace(denoisers[0], predict=predict)
 
 
-def recall_together(
-    denoiser: Denoiser, parts: Sequence[Part], segment: int, seed: int, tick: Tick
-) -> Tensor:
-    """What the model recalls, at the denoiser's shape, when the parts' LoRAs are added up.
+def overlay(latents: Sequence[Tensor], weights: Sequence[float]) -> Tensor:
+    """A weighted mean in which each cell leans to the latent that stands out most there.
 
-    It is the longest recall: with no one picture to recall, the model has to settle on its own.
+    A plain mean fades both subjects. Adding the memories' LoRAs, as the paper does, left no
+    subject at all in most merges on the test model.
     """
-    with ExitStack() as worn:
-        for memory, weight in parts:
-            vector = memory.vector_of(segment)
-            adapter = adapter_of(vector, memory.seed, denoiser.modules, denoiser.device)
-            worn.enter_context(adapter.attached(weight))
-        return last(estimates(denoiser, limits.RECALL_STEPS.most, seed, tick))
+    stack = torch.stack(list(latents))
+    grid = tuple(range(3, stack.ndim))
+    contrast = (stack - stack.mean(dim=grid, keepdim=True)).square().mean(dim=2, keepdim=True)
+    shares = contrast + 0.3 * contrast.mean() + 1e-12
+    shares = (shares.movedim(0, -1) * stack.new_tensor(weights)).movedim(-1, 0)
+    return (shares * stack).sum(dim=0) / shares.sum(dim=0)

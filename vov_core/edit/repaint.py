@@ -6,7 +6,7 @@ is elsewhere. So the edit is made in three stages, all on the plain model:
 1. *Locate.* On the noised source, the old prompt's prediction minus the new one's is the
    `evidence`: what only the old prompt explains. Its size in each cell gives a mask.
 2. *Draft.* Take the evidence out, and put the new prompt in at the same size in each cell.
-3. *Finish.* Sample on from the draft under the new prompt, inside the mask.
+3. *Settle.* Sample on from the draft under the new prompt, inside the mask.
 """
 
 from collections.abc import Iterator
@@ -20,15 +20,14 @@ from torch import Tensor
 from ..noise import Purpose, Stream
 from ..prior import Denoiser
 from ..progress import Tick
-from ..sampler import Gaussian, Start, denoise, last, sample
+from ..sampler import denoise
 from ..schedule import schedule_for
+from . import settle
 from .settings import Edit
 
 _SCANNED = 4.0 ** np.arange(-6, 2)
 _AVERAGED = 12
-_FINISHING = 8
-_FINAL_SNR = 25
-STEPS = len(_SCANNED) + 2 * _AVERAGED + _FINISHING
+STEPS = len(_SCANNED) + 2 * _AVERAGED + settle.STEPS
 
 
 @dataclass(frozen=True)
@@ -72,9 +71,7 @@ def repaint(
         draft = draft.lerp(source + mask * edit.guidance * (wanted - evidence), level**0.5 / total)
 
     masked = replace(new, predict=lambda x, sigma: source.lerp(new.predict(x, sigma), mask))
-    steps = Gaussian(edit.seed, np.geomspace(2 * snr, _FINAL_SNR, _FINISHING).tolist())
-    schedule = schedule_for(flow=new.flow, vector=False)
-    return last(sample(masked, schedule, Start(draft, 2 * snr), steps, tick))
+    return settle.settle(masked, draft, 2 * snr, edit.seed, tick)
 
 
 def _deciding_snr(prompts: _Prompts, source: Tensor, allowed: Tensor) -> float:

@@ -46,11 +46,10 @@ class Adapter:
         self.matrices = self._pairs(self.anchors + self.gains * self.hash(vector))
 
     @contextmanager
-    def attached(self, weight: float = 1.0) -> Iterator[None]:
+    def attached(self) -> Iterator[None]:
         with ExitStack() as hooks:
             for index, site in enumerate(self.sites):
-                hook = partial(self._add, index, weight)
-                hooks.enter_context(site.module.register_forward_hook(hook))
+                hooks.enter_context(site.module.register_forward_hook(partial(self._add, index)))
             yield
 
     def _pairs(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
@@ -58,15 +57,11 @@ class Adapter:
         matrices = [part.view(self.rank, -1) for part in weights.split(self.sizes)]
         return list(zip(matrices[::2], matrices[1::2], strict=True))
 
-    def _add(
-        self, index: int, weight: float, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor
-    ) -> Tensor:
+    def _add(self, index: int, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
         axis, (down, up) = self.sites[index].channel_axis, self.matrices[index]
         x, y = inputs[0].movedim(axis, -1), output.movedim(axis, -1)
         low = x.reshape(-1, x.shape[-1]) @ down.T.to(x.dtype)
-        total = torch.addmm(
-            y.reshape(-1, y.shape[-1]), low.to(y.dtype), up.to(y.dtype), alpha=weight
-        )
+        total = torch.addmm(y.reshape(-1, y.shape[-1]), low.to(y.dtype), up.to(y.dtype))
         return total.view(y.shape).movedim(-1, axis)
 
 

@@ -4,6 +4,7 @@ from comfy_api.latest import ComfyExtension
 
 from .gradients import GradientCheck
 from .loaders import SmallCLIPLoader, SmallQwenLoader, SmallWan22VAELoader
+from .loras import LoraCheck
 from .state import ModelState, NoConditioning
 from .weights import WriteSmallModels
 
@@ -12,6 +13,7 @@ class Probes(ComfyExtension):
     async def get_node_list(self):
         return [
             GradientCheck,
+            LoraCheck,
             ModelState,
             NoConditioning,
             SmallCLIPLoader,

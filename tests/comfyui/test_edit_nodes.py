@@ -1,0 +1,121 @@
+"""Editing a memory, and using it as a LoRA."""
+
+import json
+
+import pytest
+import torch
+from comfy_server import Graph, NodeError
+from graphs import batch, fit, picture, select, starter, write
+from moving_shapes import colour_of
+from peft_check import assert_peft_matches
+from small_models import FAMILIES
+from support import SHAPES, photo, quality, shapes_clip
+
+CAPTION, FRAMES = shapes_clip(0)
+RED = CAPTION.replace(CAPTION.split()[1], "red")
+DEFAULTS = {"negative": "", "strength": 0.5, "guidance": 3, "seed": 0, "weight": 1}
+DEFAULTS |= {"second_weight": 1, "width": 0, "height": 0, "frames": 0}
+
+
+def fitted(server, models):
+    graph = Graph()
+    prior = models.load(graph, "wan2.1")
+    images = batch(server, graph, FRAMES)
+    memory, shown, _ = fit(graph, prior, images, caption=CAPTION, size=1500, effort="normal")
+    return graph, prior, memory, shown
+
+
+def edit(graph, prior, memory, prompt, **settings):
+    return graph.add("VOVPromptEdit", memory=memory, prompt=prompt, **prior, **DEFAULTS | settings)[
+        0
+    ]
+
+
+def test_a_new_prompt_edits_without_fitting_again(server, models):
+    graph, prior, memory, shown = fitted(server, models)
+    decoded = server.images(graph, shown)
+    assert torch.equal(server.images(graph, edit(graph, prior, memory, CAPTION)), decoded)
+
+    (key, _), *_ = graph.add("PreviewImage", images=edit(graph, prior, memory, RED))
+    job = server.queue(graph)
+    assert colour_of(server.frames(server.wait(job)[key]) / 255) == "red"
+    messages = dict(server.get(f"/history/{job}")[job]["status"]["messages"])
+    assert memory[0] in messages["execution_cached"]["nodes"]
+
+
+def test_a_second_memory_and_a_mask_reach_the_edit(server, models):
+    graph, prior, memory, _ = fitted(server, models)
+    caption, frames = shapes_clip(3)
+    second, shown, _ = select(graph, prior, batch(server, graph, frames), caption=caption)
+    merged = edit(graph, prior, memory, "", second_memory=second, weight=0)
+    assert torch.equal(server.images(graph, merged), server.images(graph, shown))
+    mask = graph.add("SolidMask", value=0, width=8, height=8)[0]
+    with pytest.raises(NodeError, match="mask is empty"):
+        server.images(graph, edit(graph, prior, memory, RED, mask=mask))
+
+
+def test_the_stock_sampler_recalls_a_memory_from_the_model_that_carries_it(server, models):
+    graph, prior, memory, _ = fitted(server, models)
+    settings = {"memory": memory, "model": prior["model"], "strength": 1, "segment": 1}
+    carrying, caption, _ = graph.add("VOVApplyMemory", **settings)
+    text = graph.add("CLIPTextEncode", clip=prior["clip"], text=caption)[0]
+    empty = graph.add("EmptyHunyuanLatentVideo", width=64, height=64, length=9, batch_size=1)[0]
+
+    def sampled(model):
+        inputs = {"model": model, "positive": text, "negative": text, "latent_image": empty}
+        inputs |= {"sampler_name": "euler", "scheduler": "simple", "denoise": 1}
+        latent = graph.add("KSampler", seed=5, steps=20, cfg=1, **inputs)[0]
+        images = graph.add("VAEDecode", samples=latent, vae=prior["vae"])[0]
+        return quality(server.images(graph, images), FRAMES)
+
+    assert sampled(carrying) > sampled(prior["model"]) + 6
+
+
+def assert_lora_matches(server, graph, prior, memory, file, tolerance=1e-3):
+    stock = graph.add("LoraLoaderModelOnly", model=prior["model"], lora_name=file, strength_model=1)
+    applied = graph.add(
+        "VOVApplyMemory", memory=memory, model=prior["model"], strength=1, segment=1
+    )
+    for carrying in (stock[0], applied[0]):
+        check = graph.add("LoraCheck", **prior, carrying=carrying, memory=memory, file=file)[0]
+        result = json.loads(server.text(graph, check))
+        assert result["unmatched"] == 0
+        assert result["error"] < tolerance
+
+
+def export(server, graph, prior, memory, form="comfyui"):
+    settings = {"format": form, "filename_prefix": "loras/memory", "segment": 1}
+    name = graph.add("VOVExportLora", memory=memory, model=prior["model"], **settings)[0]
+    return server.text(graph, name)
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_the_stock_loader_gives_the_engines_output(server, models, family):
+    graph = Graph()
+    prior = models.load(graph, family)
+    memory = fit(graph, prior, picture(server, graph, photo(32)), effort="brief")[0]
+    assert_lora_matches(server, graph, prior, memory, export(server, graph, prior, memory))
+
+
+def test_the_starter_exports_but_takes_no_prompt(server, models):
+    graph = Graph()
+    prior = starter(graph)
+    memory = fit(graph, prior, picture(server, graph, photo(16)))[0]
+    # On some CPUs the starter's weights, and so the merged ones, are bfloat16.
+    assert_lora_matches(server, graph, prior, memory, export(server, graph, prior, memory), 0.2)
+    folder = server.base / "output" / "loras" / export(server, graph, prior, memory, "peft")
+    assert (folder / "adapter_config.json").is_file()
+    with pytest.raises(NodeError, match="takes no text"):
+        server.images(graph, edit(graph, prior, memory, "a cat"))
+
+
+def test_a_lora_from_the_cli_loads_in_the_stock_loader(server, models, vov):
+    graph, prior, memory, _ = fitted(server, models)
+    write(graph, memory)
+    lora = server.base / "models" / "loras" / "cli.safetensors"
+    assert vov("export", server.saved(server.run(graph)), "-o", lora, "--model", SHAPES).err == ""
+    assert_lora_matches(server, graph, prior, memory, lora.name)
+
+
+def test_peft_gives_the_engines_output_on_qwen_image(vov, models, tmp_path):
+    assert_peft_matches(vov, models.qwen, tmp_path)

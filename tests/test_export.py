@@ -1,0 +1,41 @@
+"""Exported adapters in peft. ComfyUI's stock loader has its tests in `comfyui/`."""
+
+import pytest
+import torch
+from peft_check import assert_peft_matches
+from support import SHAPES, clip_of, photo
+
+from vov_core.encoding import Encoder
+from vov_core.media.files import save_memory
+
+
+def test_peft_gives_the_engines_output_on_a_ddpm(vov, tiny_ddpm, tmp_path):
+    assert_peft_matches(vov, tiny_ddpm, tmp_path)
+
+
+def test_peft_gives_the_engines_output_on_wan(vov, tmp_path):
+    assert_peft_matches(vov, SHAPES, tmp_path)
+
+
+def test_peft_gives_the_engines_output_on_wan_2_2(vov, tmp_path):
+    from diffusers import AutoencoderKLWan, WanPipeline, WanTransformer3DModel
+
+    torch.manual_seed(0)
+    statistics = {"latents_mean": [0.0] * 48, "latents_std": [1.0] * 48}
+    patched = {"in_channels": 12, "out_channels": 12, "patch_size": 2, "scale_factor_spatial": 16}
+    vae = AutoencoderKLWan(base_dim=8, z_dim=48, is_residual=True, **patched, **statistics)
+    sizes = {"num_attention_heads": 1, "num_layers": 1, "ffn_dim": 32, "text_dim": 32}
+    transformer = WanTransformer3DModel(in_channels=48, out_channels=48, **sizes)
+    pipeline = WanPipeline.from_pretrained(SHAPES, vae=vae, transformer=transformer)
+    pipeline.save_pretrained(tmp_path / "wan")
+    assert assert_peft_matches(vov, tmp_path / "wan", tmp_path).model.family == "wan2.2"
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"), [([], "with a vector"), (["--segment", 2], "no segment 2")]
+)
+def test_export_needs_a_vector(vov, tiny, tiny_ddpm, tmp_path, options, cause):
+    encoder = Encoder(tiny, clip_of(photo(8)))
+    save_memory(encoder.select(encoder.blank(), 100, steps=2).memory, tmp_path / "a.vov")
+    result = vov("export", tmp_path / "a.vov", "-o", tmp_path / "a", "--model", tiny_ddpm, *options)
+    assert result.status == 1 and cause in result.err
