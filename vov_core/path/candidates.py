@@ -33,7 +33,7 @@ class Candidates:
         spectrum = torch.zeros(flips.shape, device=self.device)
         spectrum.view(-1)[chosen] = signs * math.sqrt(self.dimensions / len(chosen))
         shuffled = (_as_real(torch.fft.ifft(_as_complex(spectrum), norm="ortho")) * flips).sum(0)
-        return torch.empty_like(shuffled).index_copy_(0, self.order, shuffled).view(self.shape)
+        return torch.empty_like(shuffled).scatter_(0, self.order, shuffled).view(self.shape)
 
     def _signs(self, step: int, count: int) -> Tensor:
         """One row of signs for each orthonormal set of candidates: (sets, dimensions)."""
