@@ -38,6 +38,7 @@ class Summary:
             "picture": f"{self.width}×{self.height}{clip}",
             "model": f"{self.model} ({self.family})",
             "caption": self.caption,
+            "segments": self.segments > 1 and self.segments,
             "vector": self.vector_entries and f"{self.vector_entries:,} entries",
             "path": self.path_steps and f"{self.path_steps:,} steps",
             "size": self.size,
