@@ -5,7 +5,9 @@ from .prior import Traits
 
 # The clip lengths that the video models were trained on. Other models take a frame at a time.
 _SEGMENT_FRAMES = {"wan2.1": 81, "wan2.2": 121}
-_PATCH = 2
+# Sides are whole patches of two cells. Qwen-Image takes pairs of patches, because ComfyUI and
+# diffusers centre an odd number of them differently.
+_CELLS, _USUAL_CELLS = {"qwen-image": 4}, 2
 DIFFUSERS_FAMILIES = ("ddpm", "wan2.1", "wan2.2", "qwen-image")
 """Those whose layers are the same in diffusers as in ComfyUI, up to their names."""
 # A Wan block's layers, as the original checkpoints and ComfyUI name them, and as diffusers does.
@@ -24,7 +26,8 @@ def latent_traits(
     model: ModelId, *, flow: bool, channels: int, compression: int, frame_stride: int | None
 ) -> Traits:
     frames = _SEGMENT_FRAMES.get(model.family, 1)
-    return Traits(model, flow, channels, compression, compression * _PATCH, frame_stride, frames)
+    multiple = compression * _CELLS.get(model.family, _USUAL_CELLS)
+    return Traits(model, flow, channels, compression, multiple, frame_stride, frames)
 
 
 def prompt_for(caption: str) -> str:
