@@ -69,3 +69,12 @@ def test_tiles_cover_any_size_in_shapes_that_the_model_takes(height, width, sigm
 
     x = torch.ones(1, 3, height, width)
     assert torch.allclose(predict_in_tiles(predict, x, sigma, 72, 8), x / 2, atol=1e-5)
+
+
+def test_tiles_that_disagree_on_brightness_meet_in_a_gentle_slope():
+    def flatten(tiles, sigma):
+        return tiles.mean(dim=(2, 3), keepdim=True).expand_as(tiles)
+
+    ramp = torch.arange(296.0).expand(1, 3, 72, 296)
+    slopes = predict_in_tiles(flatten, ramp, 0.1, 72, 8).diff(dim=-1)
+    assert slopes.abs().max() < 2  # a plain blend climbs 56 levels in 16 pixels: 3.5

@@ -1,7 +1,7 @@
 """Showing a picture of any size to a pixel model that was trained on small ones."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import product
 
 import torch
@@ -12,7 +12,7 @@ from ..prior import round_up
 
 Predict = Callable[[Tensor, float], Tensor]
 
-_OVERLAP = 8
+_OVERLAP = 16
 _BATCH = 4
 _MOST_POOLING = 8
 # Pooling hides fine detail, so it stops while the noise still drowns that detail anyway.
@@ -55,14 +55,32 @@ def _blend(predict: Predict, x: Tensor, sigma: float, tile: int, multiple: int) 
         return predict(x, sigma)
     places = [(..., *place) for place in product(rows, columns)]
     window = torch.outer(_ramp(rows[0].stop), _ramp(columns[0].stop)).to(x.device)
-    total, weight = torch.zeros_like(x), x.new_zeros(x.shape[-2:])
+    tiles = list[Tensor]()
     for first in range(0, len(places), _BATCH):
-        batch = places[first : first + _BATCH]
-        predictions = predict(torch.cat([x[place] for place in batch]), sigma).split(len(x))
-        for place, prediction in zip(batch, predictions, strict=True):
-            total[place] += window * prediction
-            weight[place] += window
-    return total / weight
+        batch = torch.cat([x[place] for place in places[first : first + _BATCH]])
+        tiles += predict(batch, sigma).split(len(x))
+
+    def total(parts: Iterable[Tensor]) -> Tensor:
+        canvas = torch.zeros_like(x)
+        for place, part in zip(places, parts, strict=True):
+            canvas[place] += window * part
+        return canvas
+
+    weight = total(window.new_ones(()) for _ in places)
+    blend = total(tiles) / weight
+    pairs = zip(tiles, places, strict=True)
+    return total(_level(t, blend[place], 1 - window / weight[place]) for t, place in pairs) / weight
+
+
+def _level(tile: Tensor, blend: Tensor, neighbours: Tensor) -> Tensor:
+    """`tile`, bent to meet its neighbours half way, where `neighbours` is their share of `blend`.
+
+    Tiles disagree on brightness by a level or two. Across an overlap that shows as a band in a
+    clear sky; across half a tile it does not.
+    """
+    gap, share = (functional.adaptive_avg_pool2d(t, 3) for t in (blend - tile, neighbours))
+    bend = gap / (2 * share + 1e-3)
+    return tile + functional.interpolate(bend, tile.shape[-2:], mode="bilinear", align_corners=True)
 
 
 def _slices(side: int, tile: int, multiple: int) -> list[slice]:
