@@ -6,9 +6,9 @@ from itertools import accumulate, pairwise
 
 from . import limits
 from .bitstream.container import overhead
-from .errors import VovError
-from .memory import Geometry, Memory
+from .memory import Memory
 from .prior import Traits
+from .summary import too_small
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,6 @@ PATH = Appetite(least=5, least_default=400)
 _VALUES_PER_DEFAULT_BYTE = 64
 
 
-def bytes_at(bpp: float, geometry: Geometry) -> int:
-    # The rounding keeps 0.29 bpp of 800 pixels at 29 bytes, which floats would make 28.
-    return math.floor(round(bpp * geometry.pixels / 8, 6))
-
-
 def rooms(
     memory: Memory, traits: Traits, appetite: Appetite, size: int | None, spent: int = 0
 ) -> list[int]:
@@ -40,16 +35,29 @@ def rooms(
     `spent` is what the other layer takes. Shares follow the size of each segment's latent, and
     stop at one byte a value, where the file would outgrow what it compresses.
     """
-    values = [math.prod(traits.latent_shape(memory.geometry, len(span))) for span in memory.spans]
+    values = _values(memory, traits)
     if size is None:
         return [max(appetite.least_default, n // _VALUES_PER_DEFAULT_BYTE) for n in values]
     spare = limits.FILE_BYTES.check(size) - require(memory, appetite.least, size, spent)
-    whole = sum(values)
-    edges = [spare * n // whole for n in accumulate(values, initial=0)]
     return [
-        appetite.least + min(stop - start, max(n, appetite.least_default))
-        for (start, stop), n in zip(pairwise(edges), values, strict=True)
+        appetite.least + min(share, max(n, appetite.least_default))
+        for share, n in zip(shares(memory, traits, spare), values, strict=True)
     ]
+
+
+def most_steps(room: int) -> int:
+    """For a path of `room` bytes. Each step wastes about a byte, but a model needs several."""
+    return max(room // 8, math.isqrt(3 * room // 2))
+
+
+def shares(memory: Memory, traits: Traits, total: int) -> list[int]:
+    """`total` bytes divided among the segments."""
+    edges = list(accumulate(_values(memory, traits), initial=0))
+    return [stop - start for start, stop in pairwise(total * n // edges[-1] for n in edges)]
+
+
+def _values(memory: Memory, traits: Traits) -> list[int]:
+    return [math.prod(traits.latent_shape(memory.geometry, len(span))) for span in memory.spans]
 
 
 def require(memory: Memory, each: int, size: int, spent: int = 0) -> int:
@@ -58,8 +66,5 @@ def require(memory: Memory, each: int, size: int, spent: int = 0) -> int:
     needed = layers + overhead(memory, size)
     if needed > size:
         smallest = layers + overhead(memory, needed + 5)
-        beside = f", since the vector takes {spent:,}" if spent else ""
-        raise VovError(
-            f"{size:,} bytes is too small; the smallest size is {smallest:,} bytes{beside}"
-        )
+        raise too_small(memory, size, smallest, spent)
     return needed

@@ -10,7 +10,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .memory import Cut, Geometry, Memory
+from . import limits
+from .memory import Cut, Extras, Geometry, Memory
 from .prior import Traits, round_up
 
 DEFAULT_FPS = Fraction(16)
@@ -23,16 +24,21 @@ class Clip:
 
     geometry: Geometry
     frames: Callable[[], Iterator[Tensor]]
+    extras: Callable[[int | None], Extras] = lambda size: Extras()
+    """Codes the transparency and sound, to suit a file of the given size."""
 
 
-def cut_for(traits: Traits, frames: int) -> Cut:
+def cut_for(traits: Traits, geometry: Geometry) -> Cut:
     """The fewest segments that the model can take, as equal as its frame stride allows."""
-    if frames <= traits.segment_frames:
+    frames, stride = geometry.frames, traits.frame_stride or 1
+    allowed = limits.SEGMENT_PIXELS.most // (geometry.width * geometry.height)
+    longest = min(traits.segment_frames, 1 + (allowed - 1) // stride * stride)
+    if frames <= longest:
         return Cut(length=frames)
-    overlap = min(4, traits.segment_frames // 4)
-    count = math.ceil((frames - overlap) / (traits.segment_frames - overlap))
+    overlap = min(4, longest // 4)
+    count = math.ceil((frames - overlap) / (longest - overlap))
     length = (frames - overlap) / count + overlap
-    return Cut(1 + round_up(length - 1, traits.frame_stride or 1), overlap)
+    return Cut(1 + round_up(length - 1, stride), overlap)
 
 
 def split(clip: Clip, memory: Memory) -> Iterator[Tensor]:

@@ -13,7 +13,7 @@ from torch.nn import functional
 from .bitstream.layers import PROJECTIONS
 from .memory import Digest
 from .noise import Purpose, Stream
-from .quality import psnr, squared_error
+from .quality import mean_psnr
 
 _LEVELS = 16
 _UNITS_PER_ERROR = 4
@@ -23,23 +23,26 @@ _FINEST_DB = 40  # nearer than this, a drift cannot be seen and precision alone 
 
 def digest_of(frames: Tensor, source: Tensor, seed: int) -> Digest:
     """`frames` is the decode of `source`, both uint8 (T, H, W, 3)."""
-    quality = psnr(sum(map(squared_error, frames, source)) / len(frames))
-    quarter_db = round(4 * min(quality, 255 / 4))
-    projections = _project(frames, quarter_db, seed).round().long() % _LEVELS
-    return Digest(quarter_db, tuple(projections.tolist()))
+    quarter_db = round(min(4 * mean_psnr(frames, source), 255))
+    return Digest(quarter_db, projections(frames, quarter_db, seed, PROJECTIONS))
+
+
+def projections(frames: Tensor, quarter_db: int, seed: int, count: int) -> tuple[int, ...]:
+    return tuple((_project(frames, quarter_db, seed, count).round().long() % _LEVELS).tolist())
 
 
 def matches(digest: Digest, frames: Tensor, seed: int) -> bool:
-    drift = _project(frames, digest.quarter_db, seed) - torch.tensor(digest.projections)
+    stored = torch.tensor(digest.projections)
+    drift = _project(frames, digest.quarter_db, seed, len(stored)) - stored
     wrapped = (drift + _LEVELS / 2) % _LEVELS - _LEVELS / 2
     return wrapped.square().mean().item() <= _TOLERANCE**2
 
 
-def _project(frames: Tensor, quarter_db: int, seed: int) -> Tensor:
+def _project(frames: Tensor, quarter_db: int, seed: int, count: int) -> Tensor:
     """Signed sums of interleaved samples, scaled so that a drift of r.m.s. d moves each by ~d."""
-    sums = torch.zeros(PROJECTIONS, dtype=torch.long)
+    sums = torch.zeros(count, dtype=torch.long)
     for index, frame in enumerate(frames):
         signed = frame.flatten().short() * Stream(seed, Purpose.DIGEST, index).signs(frame.numel())
-        sums += functional.pad(signed, (0, -len(signed) % PROJECTIONS)).view(-1, PROJECTIONS).sum(0)
+        sums += functional.pad(signed, (0, -len(signed) % count)).view(-1, count).sum(0)
     error = 255 * 10 ** (-min(quarter_db / 4, _FINEST_DB) / 20)
-    return sums.double() * _UNITS_PER_ERROR / (error * math.sqrt(frames.numel() / PROJECTIONS))
+    return sums.double() * _UNITS_PER_ERROR / (error * math.sqrt(frames.numel() / count))

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from .clip import join, resample
-from .decoding import decode_segment
+from .decoding import decode_segment, require_model
 from .edit import masks, merge, repaint, settle
 from .edit.merge import Part
 from .edit.settings import Edit
@@ -31,7 +31,8 @@ class Editor:
     ) -> None:
         self.prior, self.edit, self.parts = prior, edit, merge.active_parts(parts)
         self.lead = self.parts[0].memory
-        self.lead.require_family(prior.traits.model)
+        for part in self.parts:
+            require_model(prior, part.memory)
         self.output = self._resized(self.lead)
         self.mask = None if mask is None else masks.fitted(mask, self.output.geometry)
         self.captions = [part.memory.caption for part in self.parts]
@@ -53,7 +54,7 @@ class Editor:
 
     def _segment(self, index: int, tick: Tick) -> Tensor:
         decodes = [decode_segment(self.prior, part.memory, index, tick) for part in self.parts]
-        (latent, frames), span = decodes[0], self.output.spans[index]
+        (latent, frames, _), span = decodes[0], self.output.spans[index]
         if self.recomposes:
             latent = self._recompose([decode.frames for decode in decodes], len(span), tick)
             frames = to_frames(self.prior, self.output, latent, len(span))
@@ -78,14 +79,15 @@ class Editor:
         return self.prior.run(job, tuple(draft.shape), *self.captions)
 
     def _repaint(self, latent: Tensor, allowed: Tensor, count: int, tick: Tick) -> Tensor:
-        def job(new: Denoiser, negative: Denoiser, *captioned: Denoiser) -> Tensor:
-            if prompt_for(self.edit.negative):
-                new = merge.mixed([new, negative], [2, -1])
+        def job(*denoisers: Denoiser) -> Tensor:
+            captioned, (new, *negative) = denoisers[: len(self.parts)], denoisers[len(self.parts) :]
+            if negative:
+                new = merge.mixed([new, *negative], [2, -1])
             where = allowed.to(new.device)
             return repaint.repaint(self._blend(captioned), new, latent, where, self.edit, tick)
 
         prompt = prompt_for(self.edit.prompt) or self.lead.caption
-        prompts = (prompt, self.edit.negative, *self.captions)
+        prompts = (*self.captions, prompt, *filter(prompt_for, [self.edit.negative]))
         edited = self.prior.run(job, tuple(latent.shape), *prompts)
         return to_frames(self.prior, self.output, edited, count)
 

@@ -1,8 +1,22 @@
 """The error that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class VovError(Exception):
     """A refusal: one line that names the cause and, where there is one, the way out."""
+
+
+@contextmanager
+def needing(package: str) -> Iterator[None]:
+    """Around the imports of one feature, so that only that feature fails without them."""
+    try:
+        yield
+    except ImportError as error:
+        raise VovError(
+            f"a package is missing or outdated ({error}); run pip install -U {package}"
+        ) from error
 
 
 def printable(text: str) -> str:

@@ -18,15 +18,20 @@ class Limit(NamedTuple):
         return value
 
 
-FILE_BYTES = Limit("the file size in bytes", 0, 1 << 28)
-SIDE = Limit("the width or height", 1, 1 << 14)
+FILE_BYTES = Limit("the file size in bytes", 0, 1 << 27)
+SIDE = Limit("the width or height", 1, (1 << 14) - 1)
 PIXELS = Limit("the number of pixels in a frame", 1, 1 << 26)
 FRAMES = Limit("the number of frames", 1, 1 << 18)
 RATE_TERM = Limit("a term of the frame rate", 1, (1 << 31) - 1)
 SEGMENT_FRAMES = Limit("the number of frames in a segment", 1, 255)
+SEGMENT_PIXELS = Limit("the number of pixels in a segment", 1, 1 << 28)
+SEGMENTS = Limit("the number of segments", 1, 1 << 14)
+SOUND_SECONDS = Limit("the length in seconds of the sound", 0, 7200)
 TEXT_BYTES = Limit("the length in bytes of a caption or model name", 0, 1 << 14)
 SEED = Limit("the seed", 0, (1 << 16) - 1)
 STEPS = Limit("the number of steps", 1, 1000)
+ALL_STEPS = Limit("the number of steps in all segments", 0, 1 << 19)
 RECALL_STEPS = Limit("the number of steps in a recall", 3, 20)
 RANK = Limit("the adapter's rank", 1, 64)
 VECTOR_LENGTH = Limit("the vector's length", 1, 1 << 22)
+ALL_ENTRIES = Limit("the length of all segments' vectors", 0, 1 << 24)

@@ -23,7 +23,8 @@ class Purpose(IntEnum):
     HASH_SIGNS = 5
     ANCHORS = 6
     DIGEST = 7
-    EDIT = 8
+    KEYS = 8
+    EDIT = 9
 
 
 @dataclass(frozen=True)

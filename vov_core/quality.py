@@ -1,13 +1,24 @@
 """PSNR over 8-bit RGB."""
 
-import math
+from __future__ import annotations
 
-from torch import Tensor
+import math
+import statistics
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from torch import Tensor
 
 
 def squared_error(a: Tensor, b: Tensor) -> float:
     """The mean over two uint8 pictures, exact whatever the order of summation."""
     return (a.int() - b.int()).square().sum().item() / a.numel()
+
+
+def mean_psnr(frames: Iterable[Tensor], source: Iterable[Tensor]) -> float:
+    """Of the mean error, taken a frame at a time so that clips can stream."""
+    return psnr(statistics.fmean(squared_error(*pair) for pair in zip(frames, source, strict=True)))
 
 
 def psnr(mean_square: float) -> float:

@@ -10,12 +10,15 @@ from .path.candidates import Candidates
 from .path.selection import Replay, walk
 from .prior import Denoiser, Prior
 from .progress import Tick
+from .sampler import Step
 from .vector.recall import recall
 
 
 class Rendered(NamedTuple):
     latent: Tensor
     frames: Tensor
+    end: Step | None
+    """Where the path, if there is one, left off."""
 
 
 def to_latent(prior: Prior, memory: Memory, frames: Tensor) -> Tensor:
@@ -31,16 +34,17 @@ def render(
 ) -> Rendered:
     """The `count` frames of one segment. A path needs the memory's own seed as `noise_seed`."""
 
-    def job(denoiser: Denoiser) -> Tensor:
-        latent = None
+    def job(denoiser: Denoiser) -> tuple[Tensor, Step | None]:
+        latent = end = None
         if layers.vector:
             latent = recall(denoiser, layers.vector, memory.seed, noise_seed, tick)
         if layers.path:
             candidates = Candidates(memory.seed, denoiser.shape, denoiser.device)
-            latent = walk(denoiser, Replay(candidates, layers.path), latent, tick)
+            end = walk(denoiser, Replay(candidates, layers.path), latent, tick)
+            latent = end.prediction
         assert latent is not None
-        return latent
+        return latent, end
 
     shape = prior.traits.latent_shape(memory.geometry, count)
-    latent = prior.run(job, shape, memory.caption)
-    return Rendered(latent, to_frames(prior, memory, latent, count))
+    latent, end = prior.run(job, shape, memory.caption)
+    return Rendered(latent, to_frames(prior, memory, latent, count), end)

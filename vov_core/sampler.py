@@ -11,7 +11,7 @@ from torch import Tensor
 
 from .errors import VovError
 from .noise import Purpose, Stream
-from .prior import Denoiser
+from .prior import Denoiser, T
 from .progress import Tick
 from .schedule import Schedule
 
@@ -47,11 +47,19 @@ class Start(NamedTuple):
     snr: float = 0.0
 
 
+class Step(NamedTuple):
+    """The model's `prediction` of x0 from `noisy`, which is √snr·x0 + noise."""
+
+    prediction: Tensor
+    noisy: Tensor
+    snr: float
+
+
 @torch.no_grad()
 def sample(
     denoiser: Denoiser, schedule: Schedule, start: Start, source: NoiseSource, tick: Tick
-) -> Iterator[Tensor]:
-    """Ancestral sampling; yields the prediction of x0 after each step.
+) -> Iterator[Step]:
+    """Ancestral sampling.
 
     The state is y = (start.snr + gained)·x0 + √gained·noise, in which the step is the same for
     every model:
@@ -63,11 +71,11 @@ def sample(
         gain, z = source(step, prediction)
         state = state + gain * prediction + math.sqrt(gain) * z
         gained += gain
-        snr = (start.snr + gained) ** 2 / gained
-        prediction = denoise(denoiser, schedule, state / math.sqrt(gained), snr)
+        noisy, snr = state / math.sqrt(gained), (start.snr + gained) ** 2 / gained
+        prediction = denoise(denoiser, schedule, noisy, snr)
         require_finite(prediction, f"sampling step {step + 1}")
-        tick()
-        yield prediction
+        tick(prediction)
+        yield Step(prediction, noisy, snr)
 
 
 @torch.no_grad()
@@ -90,10 +98,14 @@ def denoise(denoiser: Denoiser, schedule: Schedule, noisy: Tensor, snr: float) -
     return denoiser.predict(sigma * noisy, sigma)
 
 
-def last(estimates: Iterable[Tensor]) -> Tensor:
-    return deque(estimates, maxlen=1).pop()
+def last(steps: Iterable[T]) -> T:
+    return deque(steps, maxlen=1).pop()
 
 
 def require_finite(values: Tensor, where: str) -> None:
     if not values.isfinite().all():
-        raise VovError(f"the model returned NaN at {where}; try it at a higher precision")
+        raise nan_at(where)
+
+
+def nan_at(where: str) -> VovError:
+    return VovError(f"the model returned NaN at {where}; try it at a higher precision")

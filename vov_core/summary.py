@@ -1,11 +1,13 @@
 """What a memory is and where its bytes go, for people and for scripts."""
 
+import statistics
 from dataclasses import dataclass
 
 from .bitstream.container import VERSION, pack
 from .bitstream.layers import pack_path, pack_vector
-from .errors import printable
+from .errors import VovError, printable
 from .memory import Memory
+from .quality import psnr
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,13 @@ class Summary:
     seed: int
     segments: int
     vector_entries: int
+    adapter: str | None
     path_steps: int
+    trimmed: bool
     bytes: int
     bpp: float
+    psnr: float | None
+    """As the encoder measured it, to a quarter of a dB. A trim leaves it unknown."""
     parts: dict[str, int]
 
     @property
@@ -39,9 +45,10 @@ class Summary:
             "model": f"{self.model} ({self.family})",
             "caption": self.caption,
             "segments": self.segments > 1 and self.segments,
-            "vector": self.vector_entries and f"{self.vector_entries:,} entries",
-            "path": self.path_steps and f"{self.path_steps:,} steps",
+            "vector": self.vector_entries and f"{self.vector_entries:,} entries, {self.adapter}",
+            "path": self.path_steps and f"{self.path_steps:,} steps{', trimmed' * self.trimmed}",
             "size": self.size,
+            "quality": self.psnr and f"PSNR {self.psnr:.2f} dB",
             "parts": ", ".join(f"{part} {size:,}" for part, size in self.parts.items() if size),
         }
         return "\n".join(printable(f"{name:8} {value}") for name, value in rows.items() if value)
@@ -55,6 +62,7 @@ def summarise(memory: Memory) -> Summary:
         "caption": len(memory.caption.encode()),
         "vector": sum(len(pack_vector(vector)) for vector in vectors),
         "path": sum(len(pack_path(path)) for path in paths),
+        **_extras(memory),
     }
     return Summary(
         version=VERSION,
@@ -68,8 +76,32 @@ def summarise(memory: Memory) -> Summary:
         seed=memory.seed,
         segments=len(memory.segments),
         vector_entries=sum(len(vector.symbols) for vector in vectors),
+        adapter=("keyed" if vectors[0].keyed else "lora") if vectors else None,
+        trimmed=memory.is_trimmed,
         path_steps=sum(len(path.errors) for path in paths),
         bytes=size,
         bpp=8 * size / geometry.pixels,
+        psnr=_psnr(memory),
         parts={"header": size - sum(parts.values()), **parts},
     )
+
+
+def too_small(memory: Memory, size: int, smallest: int, vector: int) -> VovError:
+    """The refusal of a size, with the parts that are in the way and how to be rid of them."""
+    reasons = [f"the vector takes {vector:,}"] if vector else []
+    reasons += [
+        f"the {part} takes {taken:,} (encode with --drop-{part}, or the node's drop_{part})"
+        for part, taken in _extras(memory).items()
+        if taken
+    ]
+    since = f", since {' and '.join(reasons)}" if reasons else ""
+    return VovError(f"{size:,} bytes is too small; the smallest size is {smallest:,} bytes{since}")
+
+
+def _psnr(memory: Memory) -> float | None:
+    errors = [255**2 / 10 ** (s.digest.quarter_db / 40) for s in memory.segments]
+    return None if memory.is_trimmed else round(psnr(statistics.fmean(errors)), 2)
+
+
+def _extras(memory: Memory) -> dict[str, int]:
+    return {"alpha": sum(map(len, memory.extras.alpha)), "sound": len(memory.extras.sound)}

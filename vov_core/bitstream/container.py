@@ -7,9 +7,10 @@ from fractions import Fraction
 
 from .. import limits
 from ..errors import VovError
-from ..memory import STARTER, Cut, Geometry, Layers, Memory, ModelId, Segment
+from ..memory import STARTER, Cut, Extras, Geometry, Layers, Memory, ModelId, Segment
 from . import layers
-from .fields import Reader, damaged, text, varint
+from .extras import read_alpha
+from .fields import Reader, block, damaged, nibbles, text, varint
 
 MAGIC = b"VOV"
 VERSION = 1
@@ -23,21 +24,27 @@ class _Has(IntFlag):
     CLIP = 4
     MODEL = 8
     CAPTION = 16
+    TRIM = 32
+    ALPHA = 64
+    SOUND = 128
 
 
 def pack(memory: Memory) -> bytes:
     body = _pack_header(memory) + b"".join(map(_pack_segment, memory.segments))
-    data = _PREAMBLE + varint(len(body)) + body
+    data = _PREAMBLE + block(body)
+    limits.FILE_BYTES.check(len(data) + _CHECKSUM_BYTES)
     return data + _checksum(data)
 
 
 def unpack(data: bytes) -> Memory:
+    limits.FILE_BYTES.check(len(data))
     reader = Reader(_verified_body(data))
-    flags = reader.byte()
-    if flags > sum(_Has) or not flags & (_Has.VECTOR | _Has.PATH):
+    flags = _Has(reader.byte())
+    if _Has.PATH not in flags and (_Has.TRIM in flags or _Has.VECTOR not in flags):
         raise damaged("its flags are impossible")
-    memory = _read_header(reader, _Has(flags))
-    segments = tuple(_read_segment(reader, _Has(flags)) for _ in memory.spans)
+    memory = _read_header(reader, flags)
+    longest = _longest_path(memory)
+    segments = tuple(_read_segment(reader, flags, longest) for _ in memory.spans)
     if reader.remaining:
         raise damaged("bytes are left after its last segment")
     return replace(memory, segments=segments)
@@ -75,8 +82,8 @@ def _verified_body(data: bytes) -> bytes:
 def _pack_header(memory: Memory) -> bytes:
     geometry, cut, model = memory.geometry, memory.cut, memory.model
     flags = _Has.VECTOR * memory.has_vector | _Has.PATH * memory.has_path
-    fields = [varint(geometry.width), varint(geometry.height)]
-    fields.append(varint(limits.SEED.check(memory.seed)))
+    flags |= _Has.TRIM * memory.is_trimmed
+    fields = [*map(varint, (geometry.width, geometry.height, memory.seed)), nibbles(memory.probe)]
     if geometry != Geometry(geometry.width, geometry.height):
         flags |= _Has.CLIP
         fps = geometry.fps.as_integer_ratio()
@@ -87,12 +94,18 @@ def _pack_header(memory: Memory) -> bytes:
     if memory.caption:
         flags |= _Has.CAPTION
         fields.append(text(memory.caption))
+    if memory.extras.alpha:
+        flags |= _Has.ALPHA
+        fields += map(block, memory.extras.alpha)
+    if memory.extras.sound:
+        flags |= _Has.SOUND
+        fields.append(block(memory.extras.sound))
     return bytes([flags]) + b"".join(fields)
 
 
 def _read_header(reader: Reader, flags: _Has) -> Memory:
     geometry, cut = Geometry(reader.varint(), reader.varint()), Cut()
-    seed = limits.SEED.check(reader.varint())
+    seed, probe = reader.varint(), reader.nibbles(layers.PROBE_PROJECTIONS * (_Has.PATH in flags))
     if _Has.CLIP in flags:
         frames, fps = reader.varint(), Fraction(reader.varint(), _denominator(reader))
         geometry = replace(geometry, frames=frames, fps=fps)
@@ -101,7 +114,16 @@ def _read_header(reader: Reader, flags: _Has) -> Memory:
             raise damaged("its segments overlap by more than half")
     model = ModelId(reader.text(), reader.text()) if _Has.MODEL in flags else STARTER
     caption = reader.text() if _Has.CAPTION in flags else ""
-    return Memory(model, geometry, cut, caption, seed)
+    memory = Memory(model, geometry, cut, caption, seed, probe=probe)
+    alpha = read_alpha(reader, geometry) if _Has.ALPHA in flags else ()
+    return replace(memory, extras=Extras(alpha, reader.block() if _Has.SOUND in flags else b""))
+
+
+def _longest_path(memory: Memory) -> limits.Limit:
+    """More than any model's latent has values. A decoder's memory grows with a path's length."""
+    width, height = memory.geometry.width, memory.geometry.height
+    most = 3 * (width + 64) * (height + 64) * len(memory.spans[0])
+    return limits.Limit("the length in bytes of a path", 1, most)
 
 
 def _denominator(reader: Reader) -> int:
@@ -117,7 +139,8 @@ def _pack_segment(segment: Segment) -> bytes:
     )
 
 
-def _read_segment(reader: Reader, flags: _Has) -> Segment:
+def _read_segment(reader: Reader, flags: _Has, longest: limits.Limit) -> Segment:
+    trimmed = _Has.TRIM in flags
     vector = layers.read_vector(reader) if _Has.VECTOR in flags else None
-    path = layers.read_path(reader, vector is not None) if _Has.PATH in flags else None
-    return Segment(Layers(vector, path), layers.read_digest(reader))
+    path = layers.read_path(reader, bool(vector), trimmed, longest) if _Has.PATH in flags else None
+    return Segment(Layers(vector, path), layers.read_digest(reader, trimmed))

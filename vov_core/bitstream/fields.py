@@ -1,5 +1,6 @@
 """The format's few kinds of field."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from .. import limits
@@ -39,6 +40,12 @@ class Reader:
 
     def __init__(self, data: bytes, position: int = 0) -> None:
         self.data, self.position = data, position
+        self.totals = Counter[limits.Limit]()
+
+    def tally(self, limit: limits.Limit, amount: int) -> int:
+        """Count `amount` towards a limit on the whole file, which many small segments can pass."""
+        self.totals[limit] = limit.check(self.totals[limit] + amount)
+        return amount
 
     @property
     def remaining(self) -> int:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager
 
 from tqdm import tqdm
 
-from ..progress import Progress
+from ..progress import Progress, Report
 
 
 @contextmanager
@@ -14,12 +14,13 @@ def progress_bars() -> Iterator[Progress]:
     with ExitStack() as open_bar:
         bars = {}
 
-        def show(stage: str, done: int, total: int) -> None:
+        def show(report: Report) -> None:
+            stage, done, total, *_ = report
             if done == 0:
                 open_bar.close()
                 bar = tqdm(desc=stage, total=total, unit="step", leave=False, disable=None)
                 bars[stage] = open_bar.enter_context(bar)
             else:
-                bars[stage].update()
+                bars[stage].update(done - bars[stage].n)
 
         yield show

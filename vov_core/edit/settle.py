@@ -16,4 +16,5 @@ def settle(denoiser: Denoiser, draft: Tensor, snr: float, seed: int, tick: Tick)
     """`snr` is what the draft is worth: the higher, the less of it the model changes."""
     noises = Gaussian(seed, np.geomspace(snr, snr + _FINAL_SNR, STEPS).tolist())
     schedule = schedule_for(flow=denoiser.flow, vector=False)
-    return last(sample(denoiser, schedule, Start(draft.to(denoiser.device), snr), noises, tick))
+    start = Start(draft.to(denoiser.device), snr)
+    return last(sample(denoiser, schedule, start, noises, tick)).prediction

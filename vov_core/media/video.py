@@ -1,63 +1,88 @@
 """Video files, streamed a frame at a time."""
 
+import heapq
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
 from pathlib import Path
 
 import av
-import torch
-from av.container import InputContainer
+from av.container import InputContainer, OutputContainer
 from torch import Tensor
 
 from .. import limits
-from ..clip import Clip
 from ..errors import VovError
 from ..memory import Geometry
+from . import colour
+from .footage import Footage
+from .sound import add_stream, channels_of, encoded, unpack_sound
 
 CODECS = {".mp4": "libx264", ".mov": "libx264", ".mkv": "libx264", ".webm": "libvpx-vp9"}
+_SOUND_CODECS = {"libx264": "aac", "libvpx-vp9": "libopus"}
 _NEARLY_LOSSLESS = {"crf": "10", "b": "0"}
-_BT709, _LIMITED_RANGE = 1, 1
-# FFmpeg's fast default darkens by a level or two and repeats chroma samples.
-_ACCURATE = "flags=bicubic+accurate_rnd+full_chroma_int"
+_SOUND_BITS_A_CHANNEL = 96000
+# FFmpeg's own decoders for these skip the transparency that WebM keeps beside each frame.
+_ALPHA_DECODERS = {"vp8": "libvpx", "vp9": "libvpx-vp9"}
 
 
-def read_video(path: Path, *, drop_sound: bool) -> Clip:
+def read_video(path: Path) -> Footage:
     with _opened(path) as container:
-        if container.streams.audio and not drop_sound:
-            raise VovError(
-                "the video has sound, which a memory does not hold; pass --drop-sound to leave it"
-            )
-        geometry = _measure(container)
+        has_sound = bool(container.streams.audio)
+        geometry, start = _measure(container)
 
     def frames() -> Iterator[Tensor]:
         with _opened(path) as container:
-            for frame in container.decode(video=0):
-                if (pixels := _upright(frame)).shape[:2] != (geometry.height, geometry.width):
-                    raise VovError(f"{path} changes its frame size part of the way through")
-                yield pixels
+            yield from map(colour.to_pixels, _decoded(container))
 
-    return Clip(geometry, frames)
+    def sound() -> Iterator[av.AudioFrame]:
+        with _opened(path) as container:
+            for frame in container.decode(audio=0):
+                if frame.pts is not None and frame.time_base:
+                    frame.pts -= round(start / frame.time_base)
+                yield frame
+
+    return Footage(geometry, frames, sound if has_sound else None)
 
 
-def write_video(frames: Iterable[Tensor], geometry: Geometry, path: Path) -> None:
+def write_video(
+    frames: Iterable[Tensor], geometry: Geometry, path: Path, sound: bytes, transparent: bool
+) -> None:
+    codec = CODECS[path.suffix.lower()]
+    # Every player takes 4:2:0, but H.264 has it for even sizes only.
+    odd = (geometry.width % 2 or geometry.height % 2) and codec == "libx264"
+    layout = "yuva420p" if transparent else "yuv444p" if odd else "yuv420p"
     with av.open(path, "w") as container:
-        codec = CODECS[path.suffix.lower()]
-        stream = container.add_stream(codec, geometry.fps, _NEARLY_LOSSLESS)
-        assert isinstance(stream, av.VideoStream)
-        stream.width, stream.height = geometry.width, geometry.height
-        # Every player takes 4:2:0, but H.264 has it for even sizes only.
-        odd = geometry.width % 2 or geometry.height % 2
-        stream.pix_fmt = "yuv444p" if odd and codec == "libx264" else "yuv420p"
-        stream.colorspace = stream.color_primaries = stream.color_trc = _BT709
-        stream.color_range = _LIMITED_RANGE
-        for index, pixels in enumerate(frames):
-            rgb = av.VideoFrame.from_ndarray(pixels.contiguous().numpy())
-            frame = _convert(rgb, stream.pix_fmt, ":out_color_matrix=bt709:out_range=limited")
-            frame.time_base = 1 / geometry.fps
-            frame.pts = index
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
+        stream = add_video(container, codec, geometry, layout, _NEARLY_LOSSLESS)
+        tracks = [video_packets(stream, frames, geometry.fps)]
+        if sound:
+            channels = channels_of(sound)
+            bits = channels * _SOUND_BITS_A_CHANNEL
+            track = add_stream(container, _SOUND_CODECS[codec], channels, bits)
+            tracks.append(encoded(track, unpack_sound(sound)))
+        for packet in heapq.merge(*tracks, key=lambda p: (p.dts or 0) * (p.time_base or 0)):
+            container.mux(packet)
+
+
+def add_video(
+    container: OutputContainer, codec: str, geometry: Geometry, layout: str, options: dict[str, str]
+) -> av.VideoStream:
+    stream = container.add_stream(codec, geometry.fps, options)
+    assert isinstance(stream, av.VideoStream)
+    stream.width, stream.height, stream.pix_fmt = geometry.width, geometry.height, layout
+    stream.colorspace = stream.color_primaries = stream.color_trc = colour.BT709
+    stream.color_range = colour.LIMITED_RANGE
+    return stream
+
+
+def video_packets(
+    stream: av.VideoStream, frames: Iterable[Tensor], fps: Fraction
+) -> Iterator[av.Packet]:
+    for index, pixels in enumerate(frames):
+        frame = colour.from_pixels(pixels, stream.format.name)
+        frame.time_base = 1 / fps
+        frame.pts = index
+        yield from stream.encode(frame)
+    yield from stream.encode()
 
 
 @contextmanager
@@ -74,35 +99,34 @@ def _opened(path: Path) -> Iterator[InputContainer]:
         ) from None
 
 
-def _measure(container: InputContainer) -> Geometry:
-    """Decodes the whole stream, since the counts and rates in headers are often wrong."""
+def _decoded(container: InputContainer) -> Iterator[av.VideoFrame]:
     stream = container.streams.video[0]
-    frames = container.decode(stream)
+    Geometry(stream.width or 1, stream.height or 1)  # refuses a huge picture before it is decoded
+    tags = {name.lower(): value for name, value in stream.metadata.items()}
+    if tags.get("alpha_mode") != "1" or stream.codec_context.name not in _ALPHA_DECODERS:
+        return container.decode(stream)
+    decoder = av.CodecContext.create(_ALPHA_DECODERS[stream.codec_context.name], "r")
+    assert isinstance(decoder, av.VideoCodecContext)
+    return (frame for packet in container.demux(stream) for frame in decoder.decode(packet))
+
+
+def _measure(container: InputContainer) -> tuple[Geometry, Fraction]:
+    """The geometry, and the first frame's time.
+
+    This decodes the whole stream, since the counts and rates in headers are often wrong.
+    """
+    stream, frames = container.streams.video[0], _decoded(container)
     if (first := next(frames, None)) is None:
         raise VovError("the video has no frames")
-    height, width, _ = _upright(first).shape
+    height, width, _ = colour.to_pixels(first).shape
     count, last = 1, first
     for frame in frames:
         count, last = limits.FRAMES.check(count + 1), frame
-    fps = Fraction(stream.guessed_rate or stream.average_rate or 25)
-    if first.pts is not None and last.pts is not None and stream.time_base:
-        last_lasts = last.duration * stream.time_base or 1 / fps
-        seconds = (last.pts - first.pts) * stream.time_base + last_lasts
+        if (frame.width, frame.height) != (first.width, first.height):
+            raise VovError(f"the video changes its frame size at frame {count}")
+    fps, tick = Fraction(stream.guessed_rate or stream.average_rate or 25), stream.time_base or 0
+    if first.pts is not None and last.pts is not None:
+        seconds = (last.pts - first.pts) * tick + (last.duration * tick or 1 / fps)
         if seconds > 0 and abs(seconds * fps - count) > 0.5:  # a variable rate: keep the duration
-            fps = (count / seconds).limit_denominator(10000)
-    return Geometry(width, height, count, fps)
-
-
-def _upright(frame: av.VideoFrame) -> Tensor:
-    pixels = torch.from_numpy(_convert(frame, "rgb24").to_ndarray())
-    return pixels.rot90(round(frame.rotation / 90))
-
-
-def _convert(frame: av.VideoFrame, layout: str, options: str = "") -> av.VideoFrame:
-    """Through a filter, since `reformat` takes FFmpeg's accuracy flags only from PyAV 18 on."""
-    graph = av.filter.Graph()
-    size = f"video_size={frame.width}x{frame.height}:pix_fmt={frame.format.name}:time_base=1"
-    source = graph.add("buffer", f"{size}:colorspace={frame.colorspace}:range={frame.color_range}")
-    scale, target = graph.add("scale", _ACCURATE + options), graph.add("format", layout)
-    graph.link_nodes(source, scale, target, graph.add("buffersink")).vpush(frame)
-    return graph.vpull()
+            fps = Fraction(count / seconds).limit_denominator(10000)
+    return Geometry(width, height, count, fps), Fraction((first.pts or 0) * tick)

@@ -6,24 +6,12 @@ of model calls is known. Each step then goes as far as its bits pay for at the p
 """
 
 import math
-from itertools import pairwise
 
 from ..bitstream.layers import ERROR_CHANGES, ERRORS
 
 # The |δ|² that one two-bit choice pays for. The trellis delivers about 2.5; leaning on it a
 # little harder measured better.
 WORTH = 2.8
-
-
-def step_slices(choices: int, steps: int) -> list[slice]:
-    """Which of a path's choices each step takes.
-
-    Shares grow linearly. The bits that a picture needs per unit of log-snr grow about
-    exponentially, and the loss to finite steps is least when shares follow their square root.
-    """
-    spare, whole = choices - steps, steps * (steps + 4)
-    edges = [i + spare * i * (i + 4) // whole for i in range(steps + 1)]
-    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 def stored_error(mean_square: float, previous: int) -> int:

@@ -6,10 +6,11 @@ from torch import Tensor
 from ..memory import Path
 from ..prior import Denoiser
 from ..progress import Tick
-from ..sampler import Start, from_noise, last, sample
+from ..sampler import Start, Step, from_noise, last, sample
 from ..schedule import schedule_for
 from . import trellis
-from .allocation import step_gain, step_slices, stored_error
+from .aim import Aim
+from .allocation import step_gain, stored_error
 from .candidates import Candidates
 from .trust import trusted_snr
 
@@ -24,16 +25,16 @@ class Replay:
         self.errors = list(path.errors)
         octets = torch.frombuffer(bytearray(path.choices), dtype=torch.uint8)
         self.choices = (octets[:, None] >> _SHIFTS & 3).flatten()
-        self.steps = len(self.errors)
-        self.slices = step_slices(len(self.choices), self.steps)
+        self.steps, self.slices = len(self.errors), path.plan.slices
 
     def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
-        sections, window, width = self._layout(step)
-        within, signs = trellis.follow(self.choices[self.slices[step]], window)
-        chosen = width * torch.arange(sections) + within
+        _, window, width = self._layout(step)
+        choices = self.choices[self.slices[step]]  # fewer than planned, where a trim ends
+        within, signs = trellis.follow(choices, window)
+        chosen, count = width * torch.arange(len(choices)) + within, len(choices) * width
         device = self.candidates.device
-        z = self.candidates.combine(step, sections * width, chosen.to(device), signs.to(device))
-        return step_gain(sections, self.errors[step], self.candidates.dimensions), z
+        z = self.candidates.combine(step, count, chosen.to(device), signs.to(device))
+        return step_gain(len(choices), self.errors[step], self.candidates.dimensions), z
 
     def _layout(self, step: int) -> tuple[int, int, int]:
         """The step's number of sections, its trellis window, and the candidates in a section."""
@@ -48,20 +49,20 @@ class Selection(Replay):
     The encoder's picture is thus made by the decoder's own code, from the stored integers alone.
     """
 
-    def __init__(
-        self, candidates: Candidates, target: Tensor, steps: int, size: int, trust: int | None
-    ) -> None:
-        super().__init__(candidates, Path((0,) * steps, bytes(size), trust))
-        self.target = target
+    def __init__(self, candidates: Candidates, aim: Aim, trust: int | None) -> None:
+        super().__init__(candidates, Path((0,) * aim.plan.steps, bytes(aim.plan.size), trust))
+        self.aim, self.gained = aim, 0.0
 
     def __call__(self, step: int, prediction: Tensor) -> tuple[float, Tensor]:
-        residual = self.target - prediction
+        residual = self.aim(step, trusted_snr(self.trust), self.gained) - prediction
         previous = self.errors[step - 1] if step else 0
         self.errors[step] = stored_error(residual.square().mean().item(), previous)
         sections, _, width = self._layout(step)
         scores = self.candidates.score(step, sections * width, residual)
         self.choices[self.slices[step]] = trellis.search(scores.view(sections, width)).cpu()
-        return super().__call__(step, prediction)
+        gain, z = super().__call__(step, prediction)
+        self.gained += gain
+        return gain, z
 
     @property
     def path(self) -> Path:
@@ -69,10 +70,10 @@ class Selection(Replay):
         return Path(tuple(self.errors), octets.numpy().tobytes(), self.trust)
 
 
-def walk(denoiser: Denoiser, path: Replay, recalled: Tensor | None, tick: Tick) -> Tensor:
-    """The latent at the end of `path`, which starts from a vector's recall if there is one."""
+def walk(denoiser: Denoiser, path: Replay, recalled: Tensor | None, tick: Tick) -> Step:
+    """The end of `path`, which starts from a vector's recall if there is one."""
     schedule = schedule_for(flow=denoiser.flow, vector=False)
-    if recalled is None or path.trust is None:
+    if recalled is None:
         start = from_noise(denoiser, schedule, path.candidates.seed, tick)
     else:
         start = Start(recalled, trusted_snr(path.trust))

@@ -19,8 +19,8 @@ from ..schedule import schedule_for
 TRUST_CALLS = len(TRUSTS).bit_length() - 1
 
 
-def trusted_snr(trust: int) -> float:
-    return 10 ** (trust / 10)
+def trusted_snr(trust: int | None) -> float:
+    return 0 if trust is None else 10 ** (trust / 10)
 
 
 @torch.no_grad()

@@ -7,12 +7,15 @@ from functools import partial
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from ..errors import VovError
 from ..memory import Vector
 from ..noise import Purpose, Stream
+from ..prior import Shape
 from .hashing import Hash
-from .sites import Site, find_sites, layout_of, weights_per_rank
+from .keys import Keys
+from .sites import WEIGHTS_PER_ENTRY, Site, find_sites, layout_of, weights_per_rank
 
 # A step on a down row changes its output in proportion to its width, so wider rows take less.
 _DOWN_WIDTH = 256
@@ -22,13 +25,21 @@ class Adapter:
     """Adds up·down·x to each site, where (down, up) = (anchor, 0) + hashed vector.
 
     The anchors are seeded unit-norm rows. They cost no bits, and let a vector of zeros both
-    leave the model unchanged and receive a gradient.
+    leave the model unchanged and receive a gradient. A keyed adapter adds up·(down·x + keys).
     """
 
     def __init__(
-        self, sites: list[Site], length: int, rank: int, seed: int, device: torch.device
+        self,
+        sites: list[Site],
+        length: int,
+        rank: int,
+        seed: int,
+        device: torch.device,
+        *,
+        keyed: bool,
     ) -> None:
-        self.sites, self.rank = sites, rank
+        self.sites, self.length, self.rank = sites, length, rank
+        self.keys = Keys(sites, rank, seed) if keyed else None
         self.sizes = [rank * n for site in self.sites for n in (site.inputs, site.outputs)]
         self.hash = Hash(length, sum(self.sizes), seed, device)
         anchors = Stream(seed, Purpose.ANCHORS).signs(sum(self.sizes)).float()
@@ -46,10 +57,12 @@ class Adapter:
         self.matrices = self._pairs(self.anchors + self.gains * self.hash(vector))
 
     @contextmanager
-    def attached(self) -> Iterator[None]:
+    def attached(self, shape: Shape, strength: float = 1) -> Iterator[None]:
+        """Adapts the model's calls on latents of `shape`."""
         with ExitStack() as hooks:
             for index, site in enumerate(self.sites):
-                hooks.enter_context(site.module.register_forward_hook(partial(self._add, index)))
+                add = partial(self._add, index, tuple(shape[2:]), strength)
+                hooks.enter_context(site.module.register_forward_hook(add))
             yield
 
     def _pairs(self, weights: Tensor) -> list[tuple[Tensor, Tensor]]:
@@ -57,11 +70,22 @@ class Adapter:
         matrices = [part.view(self.rank, -1) for part in weights.split(self.sizes)]
         return list(zip(matrices[::2], matrices[1::2], strict=True))
 
-    def _add(self, index: int, _: nn.Module, inputs: tuple[Tensor, ...], output: Tensor) -> Tensor:
+    def _add(
+        self,
+        index: int,
+        grid: Shape,
+        strength: float,
+        _: object,
+        inputs: list[Tensor],
+        output: Tensor,
+    ) -> Tensor:
         axis, (down, up) = self.sites[index].channel_axis, self.matrices[index]
         x, y = inputs[0].movedim(axis, -1), output.movedim(axis, -1)
-        low = x.reshape(-1, x.shape[-1]) @ down.T.to(x.dtype)
-        total = torch.addmm(y.reshape(-1, y.shape[-1]), low.to(y.dtype), up.to(y.dtype))
+        low = functional.linear(x, down.to(x.dtype))
+        if self.keys:
+            low = self.keys(index, grid, low)
+        rows, low = y.reshape(-1, y.shape[-1]), low.reshape(-1, self.rank).to(y.dtype)
+        total = torch.addmm(rows, low, up.to(y.dtype), alpha=strength)
         return total.view(y.shape).movedim(-1, axis)
 
 
@@ -69,13 +93,15 @@ def adapter_of(
     vector: Vector, seed: int, modules: Mapping[str, nn.Module], device: torch.device
 ) -> Adapter:
     """The adapter that a stored vector stands for."""
-    sites = find_sites(modules)
-    enough = len(vector.symbols) <= vector.rank * weights_per_rank(sites)
-    if layout_of(sites) != vector.layout or not enough:
+    sites, length = find_sites(modules), len(vector.symbols)
+    per_rank = weights_per_rank(sites)
+    # The second bound keeps a few bytes from asking for gigabytes of adapter.
+    suits = length <= vector.rank * per_rank < WEIGHTS_PER_ENTRY * length + per_rank
+    if layout_of(sites) != vector.layout or not suits:
         raise VovError(
             "wrong model: its layers differ in size from those that the vector was fitted to"
         )
-    adapter = Adapter(sites, len(vector.symbols), vector.rank, seed, device)
+    adapter = Adapter(sites, length, vector.rank, seed, device, keyed=vector.keyed)
     symbols = torch.frombuffer(bytearray(vector.symbols), dtype=torch.int8)
     adapter.load(vector.step * symbols.to(device).float())
     return adapter

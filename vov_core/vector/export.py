@@ -8,9 +8,10 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..errors import VovError
+from ..errors import VovError, needing
 from ..families import DIFFUSERS_FAMILIES, diffusers_name
 from ..memory import Memory
+from ..options import LORA_FORMATS
 from .adapter import adapter_of
 
 Modules = Mapping[str, nn.Module]
@@ -31,13 +32,11 @@ def write_comfyui(memory: Memory, segment: int, modules: Modules, file: Path) ->
 
 
 def write_peft(memory: Memory, segment: int, modules: Modules, folder: Path) -> None:
-    family, rank = memory.model.family, memory.vector_of(segment).rank
+    family, rank = memory.model.family, memory.plain_vector_of(segment).rank
     if family not in DIFFUSERS_FAMILIES:
         raise VovError(f"a memory of {memory.model} has no peft form; use the comfyui format")
-    try:
+    with needing("peft"):
         from peft import LoraConfig
-    except ImportError as error:
-        raise VovError(f"the peft format needs peft ({error}); run pip install -U peft") from error
 
     names, weights = [], {}
     for name, down, up in _layers(memory, segment, modules):
@@ -48,12 +47,12 @@ def write_peft(memory: Memory, segment: int, modules: Modules, folder: Path) -> 
     save_file(weights, folder / "adapter_model.safetensors")
 
 
-WRITERS = {"comfyui": write_comfyui, "peft": write_peft}
+WRITERS = dict(zip(LORA_FORMATS, (write_comfyui, write_peft), strict=True))
 
 
 def _layers(memory: Memory, segment: int, modules: Modules) -> Iterator[tuple[str, Tensor, Tensor]]:
     """Each site's name, down and up, shaped as a LoRA of that kind of layer."""
-    adapter = adapter_of(memory.vector_of(segment), memory.seed, modules, torch.device("cpu"))
+    adapter = adapter_of(memory.plain_vector_of(segment), memory.seed, modules, torch.device("cpu"))
     for site, (down, up) in zip(adapter.sites, adapter.matrices, strict=True):
         up = up.T
         if isinstance(site.module, nn.Conv2d):

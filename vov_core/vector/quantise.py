@@ -14,7 +14,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from .. import limits
 from ..bitstream.layers import vector_capacity
+from .resuming import State
 
 BITS_PER_ENTRY = 2.25
 _VARIANCE = 4**BITS_PER_ENTRY / (2 * math.pi * math.e)
@@ -25,22 +27,19 @@ _FIRST_SHARE = 0.95
 
 def affordable_length(room: int) -> int:
     """The most entries whose vector is sure to pack into `room` bytes."""
-    return int(vector_capacity(room, _REACH) / BITS_PER_ENTRY)
+    return min(int(vector_capacity(room, _REACH) / BITS_PER_ENTRY), limits.VECTOR_LENGTH.most)
 
 
 class Quantiser:
     """Freezes the entries of `vector` from first to last; the hash makes that order random."""
 
     def __init__(self, vector: Tensor) -> None:
-        self.vector = vector.detach()
-        spread = self.vector.square().mean().sqrt().item()
-        # Rounding adds a variance of 1/12.
-        step = spread / math.sqrt(_FIRST_SHARE * _VARIANCE - 1 / 12)
-        self.step = float(np.float16(max(step, 1e-4)))
+        self.vector, self.step = vector.detach(), 0.0
         self.symbols = self.vector.new_empty(0, dtype=torch.long)
 
     def freeze(self, share: float) -> None:
         """Hold the frozen entries and the rate, in place, then freeze up to `share` of all."""
+        self.step = self.step or _step_for(self.vector)
         frozen, free = len(self.symbols), self.vector[len(self.symbols) :]
         allowance = int(_VARIANCE * len(self.vector)) - self.symbols.square().sum()
         free.clamp_(-_REACH * self.step, _REACH * self.step)
@@ -53,3 +52,15 @@ class Quantiser:
 
     def packed_symbols(self) -> bytes:
         return self.symbols.to(torch.int8).cpu().numpy().tobytes()
+
+    def state(self) -> State:
+        return {"step": torch.tensor(self.step), "symbols": self.symbols}
+
+    def restore(self, state: State) -> None:
+        self.step, self.symbols = state["step"].item(), state["symbols"].to(self.vector.device)
+
+
+def _step_for(vector: Tensor) -> float:
+    spread = vector.square().mean().sqrt().item()
+    step = spread / math.sqrt(_FIRST_SHARE * _VARIANCE - 1 / 12)  # rounding adds 1/12
+    return float(np.float16(max(step, 1e-4)))

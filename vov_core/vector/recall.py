@@ -20,7 +20,7 @@ _AVERAGED = 4
 
 def recall(denoiser: Denoiser, vector: Vector, seed: int, noise_seed: int, tick: Tick) -> Tensor:
     """The latent that `vector`, hashed under `seed`, makes the model remember."""
-    with adapter_of(vector, seed, denoiser.modules, denoiser.device).attached():
+    with adapter_of(vector, seed, denoiser.modules, denoiser.device).attached(denoiser.shape):
         return last(estimates(denoiser, vector.recall_steps, noise_seed, tick))
 
 
@@ -30,8 +30,8 @@ def estimates(denoiser: Denoiser, steps: int, seed: int, tick: Tick) -> Iterator
     start = from_noise(denoiser, schedule, seed, tick)
     totals = [(k / (24 - k)) ** 2 for k in range(1, steps + 1)]  # 1/24 apart in a flow's time
     recent = deque([start.estimate], maxlen=_AVERAGED)
-    for prediction in sample(denoiser, schedule, start, Gaussian(seed, totals), tick):
-        recent.append(prediction)
+    for step in sample(denoiser, schedule, start, Gaussian(seed, totals), tick):
+        recent.append(step.prediction)
         yield torch.stack(tuple(recent)).mean(dim=0)
 
 

@@ -8,6 +8,8 @@ from dataclasses import dataclass
 
 from torch import nn
 
+WEIGHTS_PER_ENTRY = 32
+"""An adapter has the least rank that gives each entry of its vector this many weights."""
 _IN_A_BLOCK = re.compile(r"blocks?\.")
 
 

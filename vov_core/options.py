@@ -1,4 +1,4 @@
-"""How long the encoder works."""
+"""The choices that the nodes and the command line both offer. Nothing here imports torch."""
 
 from dataclasses import dataclass
 
@@ -18,3 +18,7 @@ EFFORTS = {
     "paper": Effort(passes=8000, steps=100),
 }
 DEFAULT_EFFORT = "normal"
+
+# The first of each is the default.
+ADAPTERS = ("keyed", "lora")
+LORA_FORMATS = ("comfyui", "peft")

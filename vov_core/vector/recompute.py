@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import partial
 from typing import Any
 
@@ -16,19 +16,20 @@ from .sites import find_sites, weights_per_rank
 _AFFORDABLE_VALUES = 1 << 29
 
 
-def worth_checkpointing(denoiser: Denoiser) -> bool:
-    """Whether backward would hold too much: activations, and weights cast or moved on the fly.
+def recomputed_if_large(denoiser: Denoiser) -> AbstractContextManager[None]:
+    """`recomputed`, if backward would hold too much: activations, and weights cast on the fly.
 
     This follows from sizes alone, never from free memory, so that a fit is repeatable.
     """
     sites = find_sites(denoiser.modules)
     tokens = math.prod(denoiser.shape[2:]) // 4
     weights = sum(site.inputs * site.outputs for site in sites)
-    return weights + tokens * weights_per_rank(sites) > _AFFORDABLE_VALUES
+    large = weights + tokens * weights_per_rank(sites) > _AFFORDABLE_VALUES
+    return recomputed(denoiser.modules) if large else nullcontext()
 
 
 @contextmanager
-def checkpointed(modules: Mapping[str, nn.Module]) -> Iterator[None]:
+def recomputed(modules: Mapping[str, nn.Module]) -> Iterator[None]:
     """Recompute each transformer or residual block in backward instead of keeping its insides."""
     with ExitStack() as undo:
         for module in modules.values():

@@ -1,0 +1,65 @@
+"""The passes that VOV's fits need to reach the PSNR of the paper's first stage.
+
+    python benchmarks/fit_passes.py INPUT... [--model M] [--caption TEXT] [--resize W H]
+
+The paper's vector is as long as VOV's but is left unquantised. Its rate and batch are swept on
+every input.
+"""
+
+import argparse
+import statistics
+from pathlib import Path
+
+import torch
+
+from vov_core.bench.items import read_items
+from vov_core.bench.meter import Meter
+from vov_core.bench.paper_fit import BATCH, RATE, PaperFit
+from vov_core.bench.task import Task
+from vov_core.clip import Clip
+from vov_core.encoding import Encoder
+from vov_core.memory import STARTER
+from vov_core.options import Effort
+from vov_core.priors.loading import load_prior
+from vov_core.quality import mean_psnr
+
+SIZE = 1000
+SWEEP = [(RATE, BATCH), (3 * RATE, 1), (10 * RATE, 1), (30 * RATE, 1)]
+"""Rates and batches. The first is the published one."""
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("inputs", type=Path, nargs="+")
+    parser.add_argument("--model", default=STARTER.name)
+    parser.add_argument("--caption", default="")
+    parser.add_argument("--resize", type=int, nargs=2)
+    parser.add_argument("--paper", type=int, nargs="+", default=[800], help="the paper's passes")
+    parser.add_argument("--ours", type=int, nargs="+", default=[25, 50, 100, 200])
+    args = parser.parse_args()
+    meter = Meter(load_prior(args.model, torch.device("cpu")), torch.device("cpu"))
+    clips = read_items(args.inputs, args.resize).values()
+
+    def paper(clip: Clip, passes: int, rate: float, batch: int) -> float:
+        encoder, source = Encoder(meter, clip), torch.stack(list(clip.frames()))
+        task = Task(encoder, encoder.blank(args.caption), source, Effort(passes, 0), [], meter)
+        coded = task.code(PaperFit(passes, rate, batch, rate_weight=None), SIZE, train=True)
+        return mean_psnr(coded.frames, source)
+
+    def ours(clip: Clip, passes: int, keyed: bool) -> float:
+        encoder = Encoder(meter, clip, keyed=keyed)
+        return encoder.fit(encoder.blank(args.caption), SIZE, passes).psnr
+
+    for passes in args.paper:
+        scores = [[paper(clip, passes, *setting) for setting in SWEEP] for clip in clips]
+        for setting, column in zip(SWEEP, zip(*scores, strict=True), strict=True):
+            print(f"paper at {setting}, {passes} passes: {statistics.fmean(column):.2f} dB")
+        print(f"paper, best for each: {statistics.fmean(map(max, scores)):.2f} dB", flush=True)
+    for keyed in (False, True):
+        for passes in args.ours:
+            mean = statistics.fmean(ours(clip, passes, keyed) for clip in clips)
+            print(f"{'keyed' if keyed else 'lora'}, {passes} passes: {mean:.2f} dB", flush=True)
+
+
+if __name__ == "__main__":
+    main()

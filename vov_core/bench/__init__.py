@@ -1,0 +1,1 @@
+"""`vov bench`: VOV beside its peers, on the same pictures and the same model."""
