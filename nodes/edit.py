@@ -60,7 +60,7 @@ class PromptEdit(io.ComfyNode):
             parts = [Part(memory, weight), Part(second_memory, second_weight)]
         frames = None if mask is None else mask.reshape(-1, *mask.shape[-2:])
         editor = Editor(ComfyPrior(model, vae, clip), parts, Edit(**settings), frames)
-        return clip_output(editor.frames(NodeProgress()), editor.output.geometry.fps)
+        return clip_output(editor.frames(NodeProgress(model)), editor.output)
 
 
 def _prompt_inputs() -> list[io.Input]:

@@ -1,21 +1,25 @@
 """The nodes that make a memory."""
 
 from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
+import folder_paths
 from comfy_api.latest import Input, io
 from torch import Tensor
 
 from ..vov_core import limits
-from ..vov_core.budget import bytes_at
-from ..vov_core.effort import DEFAULT_EFFORT, EFFORTS
 from ..vov_core.encoding import Encoded, Encoder
 from ..vov_core.errors import VovError
+from ..vov_core.media.checkpoints import CheckpointFolder
 from ..vov_core.memory import Memory
-from .clips import to_clip, to_images
+from ..vov_core.options import ADAPTERS, DEFAULT_EFFORT, EFFORTS
+from ..vov_core.summary import summarise
+from .clips import to_footage, to_images
 from .prior import ComfyPrior
 from .progress import NodeProgress
-from .sockets import CATEGORY, MemorySocket, prior_inputs, seed_input
+from .sockets import CATEGORY, MemorySocket, prior_inputs, seed_input, size_inputs, size_of
 
 
 class Fit(io.ComfyNode):
@@ -27,19 +31,29 @@ class Fit(io.ComfyNode):
             default=DEFAULT_EFFORT,
             tooltip="A longer fit gives a better picture at the same size.",
         )
+        adapter = io.Combo.Input(
+            "adapter",
+            options=list(ADAPTERS),
+            optional=True,
+            advanced=True,
+            tooltip="keyed fits several times faster. Only lora can be exported as a LoRA file.",
+        )
         return io.Schema(
             node_id="VOVFit",
             display_name="Fit One-Vector LoRA",
             category=CATEGORY,
             description="Teaches the model to recall the images from any seed. For the most "
             "quality per byte, use SMC Select alone.",
-            inputs=_inputs(effort),
+            inputs=[*_inputs(effort), *_extras_inputs(), adapter],
             outputs=_outputs(),
         )
 
     @classmethod
-    def execute(cls, effort: str, caption: str, seed: int, **inputs: Any) -> io.NodeOutput:
+    def execute(
+        cls, effort: str, caption: str, seed: int, adapter: str = ADAPTERS[0], **inputs: Any
+    ) -> io.NodeOutput:
         def fit(encoder: Encoder, size: int | None) -> Encoded:
+            encoder = replace(encoder, keyed=adapter == "keyed")
             return encoder.fit(encoder.blank(caption, seed), size, EFFORTS[effort].passes)
 
         return _run(fit, **inputs)
@@ -64,7 +78,7 @@ class Select(io.ComfyNode):
             category=CATEGORY,
             description="Stores the sampling noises that steer the model to the images. "
             "It needs no training.",
-            inputs=[*_inputs(steps), memory],
+            inputs=[*_inputs(steps), memory, *_extras_inputs()],
             outputs=_outputs(),
         )
 
@@ -89,15 +103,7 @@ def _inputs(work: io.Input) -> list[io.Input]:
         io.String.Input(
             "caption", multiline=True, default="", tooltip="What the images show. It is stored."
         ),
-        io.Float.Input(
-            "size",
-            default=0,
-            min=0,
-            max=limits.FILE_BYTES.most,
-            step=0.001,
-            tooltip="The most that the whole file may take. 0 picks a size to suit the images.",
-        ),
-        io.Combo.Input("unit", options=["bytes", "bpp"], tooltip="Bytes, or bits per pixel."),
+        *size_inputs("The most that the whole file may take. 0 picks a size to suit the images."),
         work,
         io.Float.Input(
             "fps",
@@ -114,8 +120,19 @@ def _inputs(work: io.Input) -> list[io.Input]:
 
 def _outputs() -> list[io.Output]:
     return [
-        MemorySocket.Output(display_name="memory"),
+        MemorySocket.Output(display_name="memory", tooltip="For Entropy Encode to save."),
         io.Image.Output(display_name="decode", tooltip="What the memory decodes to."),
+    ]
+
+
+def _extras_inputs() -> list[io.Input]:
+    def switch(name: str, tooltip: str) -> io.Input:
+        return io.Boolean.Input(name, default=False, optional=True, advanced=True, tooltip=tooltip)
+
+    return [
+        io.Mask.Input("mask", optional=True, tooltip="Load Image's mask, to keep transparency."),
+        switch("drop_alpha", "Lay transparency on white, and spend no bytes on it."),
+        switch("drop_sound", "Leave out the video's sound."),
     ]
 
 
@@ -127,10 +144,16 @@ def _run(
     unit: str,
     images: Tensor | None = None,
     video: Input.Video | None = None,
+    mask: Tensor | None = None,
+    drop_alpha: bool = False,
+    drop_sound: bool = False,
     **prior: Any,
 ) -> io.NodeOutput:
-    clip, decoded = to_clip(images, video, fps), list[Tensor]()
-    encoder = Encoder(ComfyPrior(**prior), clip, NodeProgress(), decoded.append)
-    size_bytes = bytes_at(size, clip.geometry) if unit == "bpp" else int(size)
-    encoded = operation(encoder, size_bytes if size else None)
-    return io.NodeOutput(encoded.memory, to_images(decoded))
+    clip = to_footage(images, video, mask, fps).clip(drop_alpha=drop_alpha, drop_sound=drop_sound)
+    decoded, progress = list[Tensor](), NodeProgress(prior["model"])
+    # Unlike the temp folder, this one outlasts a restart, and the server does not serve it.
+    with CheckpointFolder(Path(folder_paths.get_system_user_directory("vov"))) as checkpoints:
+        encoder = Encoder(ComfyPrior(**prior), clip, progress, decoded.append, checkpoints)
+        encoded = operation(encoder, size_of(size, unit, clip.geometry))
+    report = str(replace(summarise(encoded.memory), psnr=encoded.psnr))
+    return io.NodeOutput(encoded.memory, to_images(decoded, encoded.memory), ui={"text": [report]})

@@ -1,15 +1,23 @@
 """The nodes that use a memory wherever a LoRA goes."""
 
+from functools import cache
+from typing import Any
+
 import comfy.sd
+import torch
 from comfy.model_patcher import ModelPatcher
+from comfy.patcher_extension import WrappersMP
 from comfy_api.latest import io
+from torch import Tensor, nn
 
 from ..vov_core import limits
 from ..vov_core.media.files import writing
-from ..vov_core.memory import Memory
+from ..vov_core.memory import Memory, Vector
 from ..vov_core.vector import export
-from .files import next_output, prefix_input
+from ..vov_core.vector.adapter import Adapter, adapter_of
+from .save import next_output, prefix_input
 from .sockets import CATEGORY, MemorySocket
+from .training import hookable
 from .traits import identify, modules_of
 
 
@@ -36,6 +44,8 @@ class ApplyMemory(io.ComfyNode):
         cls, memory: Memory, model: ModelPatcher, strength: float, segment: int
     ) -> io.NodeOutput:
         memory.require_family(identify(model))
+        if (vector := memory.vector_of(segment - 1)).keyed:
+            return io.NodeOutput(_wearing(model, vector, memory.seed, strength), memory.caption)
         lora = export.comfyui_lora(memory, segment - 1, modules_of(model))
         carrying, _ = comfy.sd.load_lora_for_models(model, None, lora, strength, 0)
         return io.NodeOutput(carrying, memory.caption)
@@ -69,6 +79,23 @@ class ExportLora(io.ComfyNode):
         with writing(path) as draft:
             export.WRITERS[format](memory, segment - 1, modules_of(model), draft)
         return io.NodeOutput(path.name, ui={"files": [saved]})
+
+
+def _wearing(model: ModelPatcher, vector: Vector, seed: int, strength: float) -> ModelPatcher:
+    """Keys cannot be merged into weights, so this clone puts the adapter on for each call."""
+
+    @cache
+    def adapter_on(network: nn.Module, device: torch.device) -> Adapter:
+        return adapter_of(vector, seed, dict(network.named_modules()), device)
+
+    def wear(call: Any, x: Tensor, *args: Any, **kwargs: Any) -> Tensor:
+        network = call.class_obj.diffusion_model
+        with hookable(network), adapter_on(network, x.device).attached(x.shape, strength):
+            return call(x, *args, **kwargs)
+
+    carrying = model.clone()
+    carrying.add_wrapper(WrappersMP.APPLY_MODEL, wear)
+    return carrying
 
 
 def _inputs(*own: io.Input) -> list[io.Input]:

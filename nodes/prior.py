@@ -69,7 +69,7 @@ class _JobSampler(comfy.samplers.Sampler, Generic[T]):
             return guider(x, x.new_full((len(x),), sigma), **options)
 
         network, shape = guider.inner_model.diffusion_model, tuple(noise.shape)
-        modules = dict(network.named_modules())
+        modules = modules_of(guider.model_patcher)
         denoisers = (
             Denoiser(partial(predict, prompt), modules, shape, noise.device, self.flow)
             for prompt in self.prompts

@@ -1,8 +1,12 @@
-"""Inputs that several nodes share."""
+"""Inputs and outputs that several nodes share."""
+
+from typing import Any
 
 from comfy_api.latest import io
 
 from ..vov_core import limits
+from ..vov_core.memory import Geometry, Memory
+from ..vov_core.summary import summarise
 
 CATEGORY = "VOV"
 MemorySocket = io.Custom("VOV_MEMORY")
@@ -14,6 +18,33 @@ def prior_inputs() -> list[io.Input]:
         io.Vae.Input("vae", tooltip="The model's VAE."),
         io.Clip.Input("clip", optional=True, tooltip="The text encoder, if the model takes text."),
     ]
+
+
+def size_inputs(tooltip: str, **options: Any) -> list[io.Input]:
+    most = limits.FILE_BYTES.most
+    return [
+        io.Float.Input("size", default=0, min=0, max=most, step=0.001, tooltip=tooltip, **options),
+        io.Combo.Input("unit", ["bytes", "bpp"], tooltip="Bytes, or bits per pixel.", **options),
+    ]
+
+
+def size_of(size: float, unit: str, geometry: Geometry) -> int | None:
+    """The bytes that `size_inputs` ask for, if any."""
+    if not size:
+        return None
+    return geometry.bytes_at(size) if unit == "bpp" else int(size)
+
+
+def file_outputs() -> list[io.Output]:
+    return [
+        MemorySocket.Output(display_name="memory", tooltip="The memory as read from the file."),
+        io.String.Output(display_name="report", tooltip="Its model, bytes by part and bpp."),
+    ]
+
+
+def file_output(memory: Memory, **shown: object) -> io.NodeOutput:
+    report = str(summarise(memory))
+    return io.NodeOutput(memory, report, ui={"text": [report], **shown})
 
 
 def seed_input(tooltip: str) -> io.Input:

@@ -12,7 +12,7 @@ import torch
 from comfy_api.latest import io
 from torch import Tensor
 
-from ..vov_core.errors import VovError
+from ..vov_core.errors import needing
 from ..vov_core.memory import STARTER
 from .sockets import CATEGORY
 
@@ -38,7 +38,7 @@ class StarterModel(comfy.model_base.BaseModel):
         self.diffusion_model = network
         self.model_sampling._register_schedule(given_betas=torch.tensor(network.betas))
 
-    def apply_model(self, x: Tensor, t: Tensor, **conditioning: Any) -> Tensor:
+    def _apply_model(self, x: Tensor, t: Tensor, *conditioning: Any, **more: Any) -> Tensor:
         pairs = zip(x.split(1), t.tolist(), strict=True)
         return torch.cat([self.diffusion_model(one, sigma) for one, sigma in pairs])
 
@@ -60,13 +60,8 @@ class LoadStarter(io.ComfyNode):
 
     @classmethod
     def execute(cls) -> io.NodeOutput:
-        try:
+        with needing("diffusers"):
             from ..vov_core.priors import ddpm, loading
-        except ImportError as error:
-            raise VovError(
-                f"the starter model needs diffusers ({error}); "
-                "run pip install -r requirements.txt in this pack's folder"
-            ) from error
 
         device = comfy.model_management.get_torch_device()
         folder = loading.download(STARTER.name)
