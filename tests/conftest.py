@@ -1,3 +1,4 @@
+import os
 from types import SimpleNamespace
 
 import pytest
@@ -11,6 +12,28 @@ from vov_core.priors.loading import load_prior
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+# The workers share the cores, and so do the processes that they start.
+_THREADS = max(1, torch.get_num_threads() // int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", 1)))
+os.environ["OMP_NUM_THREADS"] = str(_THREADS)
+torch.set_num_threads(_THREADS)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes all that needs ComfyUI, so that its server starts once."""
+    for item in items:
+        if "server" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("comfyui"))
+
+
+@pytest.fixture(autouse=True)
+def checkpoints(tmp_path_factory, monkeypatch):
+    """Where the command line keeps its checkpoints during this test."""
+    folder = tmp_path_factory.mktemp("checkpoints")
+    monkeypatch.setenv("VOV_CHECKPOINTS", str(folder))
+    return folder
 
 
 def pytest_addoption(parser):

@@ -11,7 +11,7 @@ from vov_core.vector.adapter import adapter_of
 def assert_peft_matches(vov, model, folder):
     """Exports a short fit with the command line, and loads it into the same network with peft."""
     prior = load_prior(str(model), torch.device("cpu"), torch.float32)
-    encoder = Encoder(prior, clip_of(photo(32)))
+    encoder = Encoder(prior, clip_of(photo(32)), keyed=False)
     memory = encoder.fit(encoder.blank("a red circle"), 400, passes=20).memory
     save_memory(memory, folder / "a.vov")
     result = vov(
@@ -26,7 +26,7 @@ def assert_peft_matches(vov, model, folder):
         return prior.run(lambda denoiser: denoiser.predict(x, 0.6), shape, memory.caption)
 
     base = predict()
-    with adapter_of(memory.vector_of(0), memory.seed, prior.modules, x.device).attached():
+    with adapter_of(memory.vector_of(0), memory.seed, prior.modules, x.device).attached(shape):
         ours = predict()
     network = prior.transformer if prior.traits.takes_text else prior.network.unet
     peft.PeftModel.from_pretrained(network, folder / "a")

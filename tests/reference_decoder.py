@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import numpy as np
 
-START, RECALL, SHUFFLE, CANDIDATES, HASH, HASH_SIGNS, ANCHORS, DIGEST = range(8)
+START, RECALL, SHUFFLE, CANDIDATES, HASH, HASH_SIGNS, ANCHORS, DIGEST, KEYS = range(9)
 
 
 class Fields(io.BytesIO):
@@ -32,10 +32,13 @@ def parse(data):
     assert data[:4] == b"VOV\x01" and zlib.crc32(data[:-4]) == struct.unpack("<I", data[-4:])[0]
     body, file = Fields(Fields(data[4:]).block()), SimpleNamespace()
     flags, file.width, file.height, file.seed = body.u8(), *(body.varint() for _ in range(3))
+    file.probe = body.nibbles(8) if flags & 2 else None
     clip = [body.varint() for _ in range(5)] if flags & 4 else [1, 1, 1, 1, 0]
     frames, _, _, length, overlap = clip
     file.family, file.name = (body.block(), body.block()) if flags & 8 else (b"ddpm", None)
     file.caption = body.block().decode() if flags & 16 else ""
+    file.alpha = [body.block() for _ in range(frames)] if flags & 64 else None
+    file.sound = body.block() if flags & 128 else None
     starts = range(0, max(1, frames - overlap), length - overlap)
     file.segments = [parse_segment(body, flags) for _ in starts]
     assert not body.read()
@@ -46,16 +49,19 @@ def parse_segment(body, flags):
     segment = SimpleNamespace(symbols=None, choices=None)
     if flags & 1:
         segment.layout = int.from_bytes(body.read(2), "little")
-        segment.rank, segment.recall_steps = body.u8(), body.u8()
+        (segment.keyed, segment.rank), segment.recall_steps = divmod(body.u8(), 128), body.u8()
         segment.step = struct.unpack("<e", body.read(2))[0]
         counts = [body.varint() for _ in range(2 * body.u8() + 1)]
         segment.symbols = np.array(range_decode(body.block(), counts))
     if flags & 2:
         segment.trust = body.u8() if flags & 1 else None
-        segment.steps = body.varint()
-        segment.errors = list(accumulate(n - 4 for n in body.nibbles(segment.steps)))
-        segment.choices = [byte >> shift & 3 for byte in body.block() for shift in (0, 2, 4, 6)]
-    segment.quality, segment.projections = body.u8(), body.nibbles(12)
+        n, c = body.varint(), 4 * body.varint()
+        choices = body.block() if flags & 32 else body.read(c // 4)
+        segment.choices = [byte >> shift & 3 for byte in choices for shift in (0, 2, 4, 6)]
+        segment.edges = [i + (c - n) * i * (i + 4) // (n * (n + 4)) for i in range(n + 1)]
+        segment.steps = sum(edge < len(segment.choices) for edge in segment.edges)
+        segment.errors = list(accumulate(code - 4 for code in body.nibbles(segment.steps)))
+    segment.quality, segment.projections = body.u8(), body.nibbles(0 if flags & 32 else 12)
     return segment
 
 
@@ -96,7 +102,7 @@ def normal(seed, purpose, n, index=0):
 
 
 def adapter(segment, seed, sites):
-    """The matrix that each site, given as (inputs, outputs), adds to its weight."""
+    """The down and up of each site, given as (inputs, outputs)."""
     assert zlib.crc32(np.array(sites, "<u4").tobytes()) % 2**16 == segment.layout
     total = segment.rank * sum(map(sum, sites))
     entry = permutation(seed, HASH, total) % len(segment.symbols)
@@ -106,15 +112,22 @@ def adapter(segment, seed, sites):
     for inputs, outputs in sites:
         middle, end = start + segment.rank * inputs, start + segment.rank * (inputs + outputs)
         down = anchors[start:middle] / math.sqrt(inputs) + 256 * h[start:middle] / inputs
-        yield h[middle:end].reshape(-1, outputs).T @ down.reshape(-1, inputs)
+        yield down.reshape(-1, inputs), h[middle:end].reshape(-1, outputs)
         start = end
 
 
+def keys(seed, site, rank, grid):
+    """The keys of the site of this number, as (cells, rank)."""
+    draws = normal(seed, KEYS, (site + 1) * 5 * rank).reshape(-1, 5, rank)[site]
+    phase, octave = np.vectorize(NormalDist().cdf)(draws[:2])
+    cells = np.indices(grid).reshape(len(grid), -1).T + 0.5
+    return 2.8 * np.cos(2 * np.pi * (phase + 0.3 * 8.0**-octave * (cells @ draws[-len(grid) :])))
+
+
 def path_step(segment, seed, k, d):
-    c, n = len(segment.choices), segment.steps
-    first, last = (i + (c - n) * i * (i + 4) // (n * (n + 4)) for i in (k, k + 1))
-    m = last - first
-    window = min(max((max(4 * d, 2**22) // m).bit_length(), 4), 12)
+    first, last = segment.edges[k : k + 2]
+    window = min(max((max(4 * d, 2**22) // (last - first)).bit_length(), 4), 12)
+    m = len(segment.choices[first:last])
     spectrum, word = np.zeros(math.ceil(m * 2 ** (window - 1) / d) * d), 0
     for j, choice in enumerate(segment.choices[first:last]):
         word = ((word if j % 256 else 0) << 2 | choice) % 2**window
@@ -154,11 +167,16 @@ def latent(segment, seed, d, flow, plain, adapted=None):
     return result
 
 
-def digest_distance(segment, seed, frames):
-    sums = np.zeros(12)
+def probe(seed, d, flow, plain):
+    steps = [(gain, normal(seed, RECALL, d, k)) for k, gain in enumerate([0.05, 0.25, 1.7])]
+    return predictions(plain, *((1, 1) if flow else (14, 0)), steps, seed, d, p=0)[-1]
+
+
+def digest_distance(quality, projections, seed, frames):
+    sums = np.zeros(count := len(projections))
     for t, frame in enumerate(frames):
         samples = frame.ravel() * signs(seed, DIGEST, frame.size, t)
-        sums += np.bincount(np.arange(frame.size) % 12, samples, 12)
-    error = 255 * 10 ** (-min(segment.quality / 4, 40) / 20)
-    differences = 4 * sums / (error * math.sqrt(frames.size / 12)) - segment.projections
+        sums += np.bincount(np.arange(frame.size) % count, samples, count)
+    error = 255 * 10 ** (-min(quality / 4, 40) / 20)
+    differences = 4 * sums / (error * math.sqrt(frames.size / count)) - projections
     return math.sqrt(np.mean(((differences + 8) % 16 - 8) ** 2))

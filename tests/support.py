@@ -13,13 +13,14 @@ from moving_shapes import UNSEEN, scene
 from PIL import Image
 
 from vov_core.clip import Clip, to_uint8
-from vov_core.media.clips import read_clip
+from vov_core.media.reading import read_clip
 from vov_core.memory import Geometry, ModelId
 from vov_core.prior import Denoiser, Traits
 from vov_core.quality import psnr, squared_error
 
 ROOT = Path(__file__).parent.parent
 SHAPES = ROOT / "tests" / "models" / "shapes"
+COLOUR = (200, 60, 30)
 PHOTO = ROOT / "docs" / "astronaut.png"
 
 
@@ -59,12 +60,71 @@ def save(frame, path):
     return path
 
 
+def save_turned(frame, path, orientation):
+    """Saves `frame` as a camera held that way would, with the EXIF tag that rights it."""
+    turns = [None, "FLIP_LEFT_RIGHT", "ROTATE_180", "FLIP_TOP_BOTTOM"]
+    turn = [*turns, "TRANSPOSE", "ROTATE_90", "TRANSVERSE", "ROTATE_270"][orientation - 1]
+    image, exif = Image.fromarray(frame.numpy()), Image.Exif()
+    exif[0x0112] = orientation
+    image = image.transpose(Image.Transpose[turn]) if turn else image
+    options = {"quality": 100, "subsampling": 0} if path.suffix == ".jpg" else {"lossless": True}
+    image.save(path, exif=exif, **options)
+    return path
+
+
+def cut_out(side):
+    """A photo (H, W, 4) inside a soft-edged disc."""
+    places = torch.linspace(-1, 1, side)
+    alpha = to_uint8(4 - 5 * torch.hypot(places, places[:, None]))
+    return torch.cat([photo(side), alpha[..., None]], dim=-1)
+
+
+def sounding_video(path, layout="mono", delay=0):
+    """Two seconds of picture, and after `delay` seconds, one of a 440 Hz tone."""
+
+    def add_tone(container, stream):
+        track = container.add_stream("flac", 44100, layout=layout)
+        tone = 0.5 * np.sin(2 * np.pi * 440 * np.arange(44100) / 44100, dtype=np.float32)
+        frame = av.AudioFrame.from_ndarray(np.tile(tone, (track.channels, 1)), "fltp", layout)
+        frame.sample_rate, frame.time_base, frame.pts = 44100, Fraction(1, 44100), 44100 * delay
+        container.mux(track.encode(frame) + track.encode())
+
+    return flat_video(path, add_tone, times=range(20))
+
+
+def tone_of(path):
+    """The pitch of a file's sound, when it starts, and its number of channels."""
+    with av.open(path) as container:
+        frames = list(container.decode(audio=0))
+    samples, rate = np.concatenate([f.to_ndarray()[0] for f in frames]), frames[0].sample_rate
+    pitch = np.abs(np.fft.rfft(samples)).argmax() * rate / len(samples)
+    start = frames[0].time + (np.abs(samples) > 0.2).argmax() / rate
+    return round(pitch), round(start, 1), frames[0].layout.nb_channels
+
+
 def write_lossless(frames, path, fps=16):
     with av.open(path, "w") as container:
         stream = container.add_stream("ffv1", Fraction(fps))
         stream.height, stream.width, stream.pix_fmt = *frames[0].shape[:2], "bgr0"
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(frame.contiguous().numpy())))
+        container.mux(stream.encode())
+    return path
+
+
+def flat_video(
+    path, prepare=lambda container, stream: None, times=range(3), colour=COLOUR, **conversion
+):
+    """A few frames of one colour, with a white top-left corner."""
+    pixels = np.full((32, 48, 3), colour, np.uint8)
+    pixels[:8, :8] = 255
+    with av.open(path, "w") as container:
+        stream = container.add_stream("libx264", 10, {"crf": "1", "bf": "0"}, width=48, height=32)
+        prepare(container, stream)
+        for time in times:
+            frame = av.VideoFrame.from_ndarray(pixels).reformat(format="yuv420p", **conversion)
+            frame.pts = time
+            container.mux(stream.encode(frame))
         container.mux(stream.encode())
     return path
 

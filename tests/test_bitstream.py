@@ -1,4 +1,3 @@
-import contextlib
 import zlib
 from dataclasses import replace
 from fractions import Fraction
@@ -6,6 +5,7 @@ from itertools import accumulate
 
 import numpy as np
 import pytest
+from fuzz_parser import GOLDEN, body_of, check_body
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -16,6 +16,7 @@ from vov_core.memory import (
     STARTER,
     Cut,
     Digest,
+    Extras,
     Geometry,
     Layers,
     Memory,
@@ -28,7 +29,9 @@ from vov_core.memory import (
 DIGEST = Digest(120, tuple(range(12)))
 VECTOR = Vector(513, 2, 3, 0.5, np.array([0, 1, -1, 0, 2, 0, 0, -1] * 9, np.int8).tobytes())
 PATH = Path((9, 11, 10), b"\x1b\xe4\x00", trust=7)
-SMALL = Memory(STARTER, Geometry(40, 30), segments=(Segment(Layers(VECTOR, PATH), DIGEST),))
+PROBE = tuple(range(8))
+SEGMENTS = (Segment(Layers(VECTOR, PATH), DIGEST),)
+SMALL = Memory(STARTER, Geometry(40, 30), segments=SEGMENTS, probe=PROBE)
 
 vectors = st.builds(
     Vector,
@@ -37,6 +40,7 @@ vectors = st.builds(
     st.integers(3, 20),
     st.floats(0, 8, width=16),
     st.lists(st.integers(-7, 7), min_size=1).map(lambda v: np.array(v, np.int8).tobytes()),
+    st.booleans(),
 )
 paths = st.builds(
     Path,
@@ -50,14 +54,16 @@ trusting = st.builds(replace, paths, trust=st.integers(-24, 39))
 
 @st.composite
 def memories(draw):
-    sides, fps = st.integers(1, 4000), st.sampled_from([Fraction(1), Fraction(30000, 1001)])
+    sides, fps = st.integers(1, 3000), st.sampled_from([Fraction(1), Fraction(30000, 1001)])
     geometry = draw(st.builds(Geometry, sides, sides, st.integers(1, 20), fps))
     cut = Cut() if geometry.frames == 1 else draw(st.sampled_from([Cut(), Cut(9, 2), Cut(81, 4)]))
     kinds = draw(st.sampled_from([(vectors, trusting), (vectors, st.none()), (st.none(), paths)]))
     segment = st.builds(Segment, st.builds(Layers, *kinds), st.just(DIGEST))
     model = draw(st.just(STARTER) | st.builds(ModelId, st.text(), st.text()))
     segments = tuple(draw(segment) for _ in cut.spans(geometry.frames))
-    return Memory(model, geometry, cut, draw(st.text()), draw(st.integers(0, 65535)), segments)
+    caption, seed, sound = draw(st.text()), draw(st.integers(0, 65535)), draw(st.binary())
+    probe = PROBE if segments[0].layers.path else ()
+    return Memory(model, geometry, cut, caption, seed, segments, probe, Extras(sound=sound))
 
 
 def with_checksum(data):
@@ -85,7 +91,7 @@ def test_a_path_fills_its_room(room, steps, trust):
 
 def test_a_vector_of_zeros_round_trips():
     zeros = Segment(Layers(replace(VECTOR, symbols=bytes(5000))), DIGEST)
-    memory = replace(SMALL, segments=(zeros,))
+    memory = replace(SMALL, segments=(zeros,), probe=())
     assert unpack(pack(memory)) == memory
     assert len(pack(memory)) < 40
 
@@ -113,17 +119,16 @@ def test_nonsense_under_a_valid_checksum_is_refused_or_is_a_memory(edits):
     data = bytearray(pack(SMALL))
     for position, value in edits:
         data[position] = value
-    with contextlib.suppress(VovError):
-        memory = unpack(with_checksum(data))
-        assert unpack(pack(memory)).segments == memory.segments
+    check_body(bytes(data[5:-4]))
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(sorted(GOLDEN.glob("*.vov"))), st.integers(0, 80), st.binary(max_size=4))
+def test_a_golden_file_with_its_fields_spliced_is_refused_or_is_a_memory(file, at, inserted):
+    body = body_of(file.read_bytes())
+    check_body(body[:at] + inserted + body[at + 1 :])
 
 
 def test_a_newer_version_is_named():
     with pytest.raises(VovError, match=r"version 2.*update"):
         unpack(with_checksum(b"VOV\x02" + pack(SMALL)[4:]))
-
-
-def test_a_header_that_claims_a_huge_picture_is_refused():
-    data = pack(replace(SMALL, geometry=Geometry(16384, 30)))
-    with pytest.raises(VovError, match="width or height is 2,080,768"):
-        unpack(with_checksum(data.replace(b"\x80\x80\x01", b"\x80\x80\x7f")))

@@ -113,6 +113,34 @@ def test_bad_input_is_refused_in_one_line(vov, tmp_path):
     assert_refused(vov("encode", tmp_path / "no.png", "-o", tmp_path / "a.vov"), "No such file")
 
 
+def test_a_full_disk_leaves_the_old_file_and_no_other(vov, encoded, picture, tmp_path):
+    resource, before = pytest.importorskip("resource"), picture.read_bytes()
+    soft, hard = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, hard))
+    try:
+        result = vov("trim", encoded[0], "-o", picture, "--force", "--bytes", 500)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+    assert_refused(result, "too large")
+    assert (list(tmp_path.iterdir()), picture.read_bytes()) == ([picture], before)
+
+
+def test_without_diffusers_only_what_needs_it_fails(vov, encoded, tmp_path, monkeypatch):
+    for name in ("ddpm", "loading"):
+        monkeypatch.delitem(sys.modules, f"vov_core.priors.{name}")
+    monkeypatch.setitem(sys.modules, "diffusers", None)
+    assert vov("info", encoded[0]).status == 0
+    assert_refused(vov("decode", encoded[0], "-o", tmp_path / "a.png"), "pip install -U diffusers")
+
+
+def test_sharpness_trades_exactness_for_detail(vov, encoded, tmp_path):
+    vov("decode", encoded[0], "-o", tmp_path / "a.png", "--sharpness", 2)
+    sharp, soft = pixels(tmp_path / "a.png"), encoded[1]
+    assert sharp.float().diff(dim=0).abs().mean() > 1.02 * soft.float().diff(dim=0).abs().mean()
+    assert 0 < quality(soft, photo(32)) - quality(sharp, photo(32)) < 2
+    assert_refused(vov("decode", encoded[0], "-o", tmp_path / "b.png", "--sharpness", 9), "0 to 2")
+
+
 def test_nothing_is_overwritten_unasked(vov, encoded, picture):
     before = picture.read_bytes()
     assert_refused(vov("decode", encoded[0], "-o", picture), "exists.*--force")

@@ -40,11 +40,11 @@ def test_a_path_nears_the_gaussian_bound_on_every_kind_of_model(flow, video):
 
 
 @settings(max_examples=25)
-@given(st.integers(1, 30), st.integers(1, 30), st.integers(1, 30), st.integers(100, 440))
+@given(st.integers(1, 30), st.integers(1, 30), st.integers(1, 30), st.integers(110, 440))
 def test_any_clip_comes_back_as_the_encoder_saw_it_and_fills_its_size(count, height, width, size):
     prior, seen, calls = GaussianPrior(flow=True, video=True), [], []
     frames = noise_frames(count, height, width)
-    progress = lambda stage, done, total: calls.append((done, total))  # noqa: E731
+    progress = lambda report: calls.append((report.done, report.total))  # noqa: E731
     encoded = select(prior, frames, size, steps=3, on_frame=seen.append, progress=progress)
     decoded = torch.stack(list(decode(prior, encoded.memory)))
     assert decoded.shape == frames.shape

@@ -12,7 +12,7 @@ def test_a_fit_that_blows_up_goes_back_and_carries_on_more_slowly(beyond):
         inside = ((vector - 1).square().mean() + 0.01).log()
         return torch.where(vector.abs().max() < 1.5, inside, beyond + 0 * vector.sum())
 
-    descent = Descent(4, rate=5.0, passes=400, device=torch.device("cpu"))
+    descent = Descent(4, rate=5.0, steps=400, device=torch.device("cpu"))
     for _ in range(400):
         descent.step(loss_of)
         descent.recover()
@@ -21,6 +21,6 @@ def test_a_fit_that_blows_up_goes_back_and_carries_on_more_slowly(beyond):
 
 
 def test_gradients_too_small_for_float16_still_arrive():
-    descent = Descent(4, rate=0.1, passes=10, device=torch.device("cpu"))
+    descent = Descent(4, rate=0.1, steps=10, device=torch.device("cpu"))
     descent.step(lambda vector: (vector.half().float() * 1e-8).sum())
     assert (descent.vector < 0).all()

@@ -3,7 +3,7 @@
 import pytest
 import torch
 from peft_check import assert_peft_matches
-from support import SHAPES, clip_of, photo
+from support import SHAPES, clip_of, photo, save
 
 from vov_core.encoding import Encoder
 from vov_core.media.files import save_memory
@@ -39,3 +39,12 @@ def test_export_needs_a_vector(vov, tiny, tiny_ddpm, tmp_path, options, cause):
     save_memory(encoder.select(encoder.blank(), 100, steps=2).memory, tmp_path / "a.vov")
     result = vov("export", tmp_path / "a.vov", "-o", tmp_path / "a", "--model", tiny_ddpm, *options)
     assert result.status == 1 and cause in result.err
+
+
+def test_export_of_a_keyed_vector_names_the_plain_adapter(vov, tiny_ddpm, tmp_path):
+    source, model = save(photo(8), tmp_path / "a.png"), ["--model", tiny_ddpm]
+    for adapter, status in [("keyed", 1), ("lora", 0)]:
+        file, fit = tmp_path / f"{adapter}.vov", ["--layers", "vector", "--passes", 2]
+        vov("encode", source, "-o", file, *fit, "--adapter", adapter, *model)
+        result = vov("export", file, "-o", tmp_path / "a.safetensors", *model)
+        assert (result.status, "--adapter lora" in result.err) == (status, bool(status))

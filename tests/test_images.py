@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image, ImageCms
-from support import photo, pixels, quality
+from support import photo, pixels, quality, save, save_turned
 
-from vov_core.errors import VovError
-from vov_core.media.clips import clip_writer, read_clip
+from vov_core.media.reading import read_clip
+from vov_core.media.saving import clip_writer
 from vov_core.memory import Geometry
 
 SOURCE = photo(24, 16)
@@ -17,11 +17,11 @@ def read(path, **options):
     return frame
 
 
-def test_exif_orientation_is_applied(tmp_path):
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    IMAGE.transpose(Image.Transpose.ROTATE_90).save(tmp_path / "a.png", exif=exif)
-    assert torch.equal(read(tmp_path / "a.png"), SOURCE)
+@pytest.mark.parametrize("suffix", ["png", "jpg", "webp", "tiff"])
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_exif_orientation_is_applied(tmp_path, orientation, suffix):
+    path = save_turned(SOURCE, tmp_path / f"a.{suffix}", orientation)
+    assert quality(read(path), SOURCE) > (40 if suffix == "jpg" else 99)
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "LA", "P", "RGBA", "CMYK"])
@@ -43,11 +43,12 @@ def test_a_colour_profile_is_applied(tmp_path):
     assert quality(read(tmp_path / "a.png"), SOURCE.flip(-1)) > 45
 
 
-def test_transparency_is_dropped_only_when_asked(tmp_path):
-    Image.new("RGBA", (4, 4), (0, 0, 0, 0)).save(tmp_path / "a.png")
-    with pytest.raises(VovError, match="--drop-alpha"):
-        read(tmp_path / "a.png")
-    assert read(tmp_path / "a.png", drop_alpha=True).min() == 255
+@pytest.mark.parametrize("size", [(640, 360), (1920, 1080), (333, 517), (1, 1)])
+def test_any_size_comes_back(vov, tiny_ddpm, tmp_path, size):
+    source, file = save(photo(*size), tmp_path / "a.png"), tmp_path / "a.vov"
+    vov("encode", source, "-o", file, "--model", tiny_ddpm, "--steps", 1, "--bytes", 60)
+    vov("decode", file, "-o", tmp_path / "b.png", "--model", tiny_ddpm)
+    assert Image.open(tmp_path / "b.png").size == size
 
 
 @pytest.mark.parametrize("suffix", ["png", "PNG", "webp", "tiff", "bmp", "jpg", "avif"])

@@ -6,8 +6,8 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from vov_core.memory import Plan
 from vov_core.path import trellis
-from vov_core.path.allocation import step_slices
 from vov_core.path.candidates import Candidates
 
 
@@ -43,6 +43,8 @@ def test_a_score_is_the_inner_product_with_that_candidate(width, count, seed):
 
 @given(st.integers(1, 1000), st.integers(0, 10**6))
 def test_steps_share_out_every_choice(steps, spare):
-    slices = step_slices(steps + spare, steps)
-    assert [s.start for s in slices] + [steps + spare] == [0] + [s.stop for s in slices]
+    slices = Plan(steps, steps // 4 + 1 + spare).slices
+    assert [s.start for s in slices] + [4 * (steps // 4 + 1 + spare)] == [0] + [
+        s.stop for s in slices
+    ]
     assert all(s.stop > s.start for s in slices)

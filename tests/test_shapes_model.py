@@ -10,9 +10,10 @@ from support import SHAPES, clip_of, quality, shapes_clip
 from vov_core import limits
 from vov_core.bitstream.container import pack
 from vov_core.decoding import decode
-from vov_core.effort import EFFORTS
 from vov_core.encoding import Encoder
 from vov_core.memory import Layers, Vector
+from vov_core.options import EFFORTS
+from vov_core.progress import silent
 from vov_core.render import render, to_frames, to_latent
 from vov_core.vector.sites import find_sites, layout_of
 
@@ -48,9 +49,7 @@ def caption_alone(prior, memory, frames):
     _, *lengths = limits.RECALL_STEPS
     layout = layout_of(find_sites(prior.modules))
     recalls = (
-        render(
-            prior, memory, Layers(Vector(layout, 1, steps, 0, b"\0")), 9, seed, lambda: None
-        ).frames
+        render(prior, memory, Layers(Vector(layout, 1, steps, 0, b"\0")), 9, seed, silent).frames
         for steps, seed in itertools.product(lengths, (0, 77))
     )
     return max(quality(recall, frames) for recall in recalls)

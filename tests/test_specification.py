@@ -1,6 +1,7 @@
 """The engine's files, read by the decoder that was written from docs/format.md."""
 
 import copy
+import math
 from functools import partial
 
 import numpy as np
@@ -10,15 +11,21 @@ import torch
 from support import GaussianPrior, clip_of, photo, quality
 
 from vov_core.bitstream.container import pack
+from vov_core.decoding import decode
 from vov_core.encoding import Encoder
+from vov_core.trimming import trim
 
 
 def as_frames(latent):
     return (torch.as_tensor(latent).clamp(-1, 1).movedim(0, -1) * 127.5 + 127.5).round().byte()
 
 
+def distance(segment, seed, frames):
+    return reference.digest_distance(segment.quality, segment.projections, seed, frames.numpy())
+
+
 def with_adapter(network, segment, seed):
-    """A copy of `network` with the vector merged into its weights."""
+    """A copy of `network` that wears the vector."""
     network = copy.deepcopy(network)
     layers = [
         module
@@ -28,20 +35,28 @@ def with_adapter(network, segment, seed):
         and getattr(module, "stride", (1, 1)) == (1, 1)
     ]
     sites = [(layer.weight.shape[1], layer.weight.shape[0]) for layer in layers]
-    for layer, update in zip(layers, reference.adapter(segment, seed, sites), strict=True):
-        centre = (size // 2 for size in layer.weight.shape[2:])
-        layer.weight[(..., *centre)] += torch.from_numpy(update)
+
+    def add(number, down, up, layer, inputs, output):
+        axis = 1 if isinstance(layer, torch.nn.Conv2d) else -1
+        x = inputs[0].movedim(axis, -1).numpy()
+        low = x.reshape(-1, x.shape[-1]) @ down.T
+        if segment.keyed and x.ndim > 2:
+            low = low + reference.keys(seed, number, segment.rank, (math.isqrt(len(low)),) * 2)
+        return output + torch.from_numpy(low @ up).float().view(*x.shape[:-1], -1).movedim(-1, axis)
+
+    for number, (down, up) in enumerate(reference.adapter(segment, seed, sites)):
+        layers[number].register_forward_hook(partial(add, number, down, up))
     return network
 
 
-@pytest.mark.parametrize("layers", ["path", "vector", "both"])
+@pytest.mark.parametrize("layers", ["path", "vector", "lora", "both"])
 def test_an_image(tiny, layers):
     seen = []
-    encoder = Encoder(tiny, clip_of(photo(16)), on_frame=seen.append)
+    encoder = Encoder(tiny, clip_of(photo(16)), on_frame=seen.append, keyed=layers != "lora")
     memory = encoder.blank("né", seed=300)
     if layers != "path":
         memory = encoder.fit(memory, 400, passes=20).memory
-    if layers != "vector":
+    if layers in ("path", "both"):
         memory = encoder.select(memory, 700, steps=4).memory
 
     file = reference.parse(pack(memory))
@@ -55,7 +70,7 @@ def test_an_image(tiny, layers):
     frame = as_frames(reference.latent(segment, file.seed, 768, False, *models).reshape(3, 16, 16))
     assert (file.caption, file.name, file.width) == ("né", b"tiny-ddpm", 16)
     assert quality(frame, seen[-1]) > 60
-    assert reference.digest_distance(segment, file.seed, frame[None].numpy()) < 0.5
+    assert distance(segment, file.seed, frame[None]) < 0.5
 
 
 def test_a_clip_on_a_flow_model():
@@ -67,4 +82,16 @@ def test_a_clip_on_a_flow_model():
     latents = [reference.latent(s, 0, 9 * 48 * 48, True, prior.predict) for s in file.segments]
     decoded = [as_frames(np.reshape(latent, (3, 3, 48, 48))) for latent in latents]
     assert quality(torch.cat(decoded), torch.stack(seen)) > 60
-    assert reference.digest_distance(file.segments[1], 0, decoded[1].numpy()) < 0.5
+    assert distance(file.segments[1], 0, decoded[1]) < 0.5
+
+
+def test_a_trimmed_path_and_its_probe():
+    prior = GaussianPrior(flow=True)
+    encoder = Encoder(prior, clip_of(photo(32)))
+    memory = trim(encoder.select(encoder.blank(), 900, steps=6).memory, 333)
+    file = reference.parse(pack(memory))
+    latent = reference.latent(file.segments[0], 0, 3 * 32 * 32, True, prior.predict)
+    assert quality(as_frames(latent.reshape(3, 32, 32)), next(decode(prior, memory))) > 60
+    probe = reference.probe(0, 3 * 16 * 16, True, prior.predict)
+    frames = as_frames(probe.reshape(3, 1, 16, 16)).numpy()
+    assert reference.digest_distance(file.segments[0].quality + 24, file.probe, 0, frames) < 0.5

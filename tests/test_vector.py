@@ -1,8 +1,10 @@
+from contextlib import ExitStack
+
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import clip_of, photo
+from support import clip_of, photo, shapes_clip
 
 from vov_core.bitstream.layers import pack_vector
 from vov_core.encoding import Encoder
@@ -40,7 +42,7 @@ def test_only_a_vector_of_zeros_leaves_the_model_unchanged(tiny):
 
     def predict(symbols):
         vector = Vector(layout_of(find_sites(tiny.modules)), 1, 3, 1.0, symbols)
-        with adapter_of(vector, 0, tiny.modules, x.device).attached():
+        with adapter_of(vector, 0, tiny.modules, x.device).attached(SHAPE):
             return tiny.network(x, 0.5)
 
     base = tiny.network(x, 0.5)
@@ -55,6 +57,33 @@ def test_a_vector_is_refused_by_a_model_of_another_size(tiny, starter):
         adapter_of(vector, 0, starter.modules, torch.device("cpu"))
 
 
+def test_a_few_bytes_cannot_ask_for_a_huge_adapter(tiny):
+    vector = Vector(layout_of(find_sites(tiny.modules)), 64, 3, 1.0, bytes(10))
+    with pytest.raises(VovError, match="wrong model"):
+        adapter_of(vector, 0, tiny.modules, torch.device("cpu"))
+
+
+def test_keys_make_a_short_fit_better(shapes):
+    caption, frames = shapes_clip(1)
+    encoders = (Encoder(shapes, clip_of(frames), keyed=keyed) for keyed in (True, False))
+    keyed, plain = (encoder.fit(encoder.blank(caption), 1000, 40).psnr for encoder in encoders)
+    assert keyed > plain + 1
+
+
+@pytest.mark.parametrize("first", [1, 7])
+def test_nan_in_a_fit_names_its_step(tiny, first):
+    with ExitStack() as hooks:
+
+        def progress(report):
+            if report.done == first - 1:
+                spoil = lambda module, inputs, output: output * torch.nan  # noqa: E731
+                hooks.enter_context(tiny.network.register_forward_hook(spoil))
+
+        encoder = Encoder(tiny, clip_of(photo(8)), progress)
+        with pytest.raises(VovError, match=f"NaN at fit step {first};"):
+            encoder.fit(encoder.blank(), 300, passes=200)
+
+
 def test_a_fit_is_repeatable(tiny):
     encoder = Encoder(tiny, clip_of(photo(16)))
     first, second = (encoder.fit(encoder.blank(), 300, passes=10) for _ in range(2))
@@ -64,9 +93,9 @@ def test_a_fit_is_repeatable(tiny):
 def test_cancelling_a_fit_stops_within_a_step_and_leaves_no_hooks(tiny):
     seen = []
 
-    def progress(stage, done, total):
-        seen.append(done)
-        if done == 3:
+    def progress(report):
+        seen.append(report.done)
+        if report.done == 3:
             raise KeyboardInterrupt
 
     encoder = Encoder(tiny, clip_of(photo(16)), progress)

@@ -3,44 +3,37 @@
 import json
 from fractions import Fraction
 
-import av
-import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-from support import SHAPES, clip_of, photo, quality, read_frames, save, write_lossless
+from support import (
+    COLOUR,
+    SHAPES,
+    clip_of,
+    flat_video,
+    photo,
+    quality,
+    read_frames,
+    save,
+    write_lossless,
+)
 
 from vov_core.clip import cut_for, join, split
 from vov_core.errors import VovError
 from vov_core.families import latent_traits
-from vov_core.media.clips import clip_writer, read_clip
+from vov_core.media.reading import read_clip
+from vov_core.media.saving import clip_writer
 from vov_core.memory import Geometry, Memory, ModelId
 
 WAN = latent_traits(ModelId("wan2.1", ""), flow=True, channels=16, compression=8, frame_stride=4)
 NTSC = Fraction(30000, 1001)
-COLOUR = (200, 60, 30)
 
 
 def panning(count, width, height):
     picture = photo(width, height)
     return torch.stack([picture.roll(t, dims=1) for t in range(count)])
-
-
-def flat_video(path, prepare=lambda container, stream: None, times=range(3), **conversion):
-    """A few frames of COLOUR, with a white top-left corner."""
-    pixels = np.full((32, 48, 3), COLOUR, np.uint8)
-    pixels[:8, :8] = 255
-    with av.open(path, "w") as container:
-        stream = container.add_stream("libx264", 10, {"crf": "1", "bf": "0"}, width=48, height=32)
-        prepare(container, stream)
-        for time in times:
-            frame = av.VideoFrame.from_ndarray(pixels).reformat(format="yuv420p", **conversion)
-            frame.pts = time
-            container.mux(stream.encode(frame))
-        container.mux(stream.encode())
-    return path
 
 
 @pytest.mark.parametrize(
@@ -82,7 +75,7 @@ def test_an_image_model_codes_a_folder_frame_by_frame(vov, tmp_path):
 @given(st.integers(1, 700))
 def test_segments_suit_the_model_and_join_into_the_clip(count):
     clip = clip_of(torch.arange(count).byte().view(-1, 1, 1, 1).expand(-1, 1, 1, 3))
-    memory = Memory(WAN.model, clip.geometry, cut_for(WAN, count))
+    memory = Memory(WAN.model, clip.geometry, cut_for(WAN, clip.geometry))
     segments = list(split(clip, memory))
     assert all(len(segment) <= 81 and len(segment) % 4 == 1 for segment in segments[:-1])
     assert len(segments[-1]) <= 81
@@ -93,7 +86,7 @@ def test_segments_suit_the_model_and_join_into_the_clip(count):
 
 def test_a_join_spreads_the_difference_between_segments():
     dark, light = (torch.full((20, 1, 1, 3), level, dtype=torch.uint8) for level in (100, 150))
-    joined = torch.stack(list(join([dark, light], cut_for(WAN, 200).overlap)))
+    joined = torch.stack(list(join([dark, light], cut_for(WAN, Geometry(1, 1, 200)).overlap)))
     assert joined.int().diff(dim=0).max() == 10
 
 
@@ -133,19 +126,18 @@ def test_an_animation_is_a_clip(tmp_path, suffix):
     first.save(path, append_images=rest, save_all=True, duration=[40, 40, 70], lossless=True)
     assert read_clip(path).geometry == Geometry(8, 6, 3, Fraction(20))
     assert read_frames(path)[:, 0, 0, 0].tolist() == [0, 100, 200]
+    clip_writer(tmp_path / f"b{suffix}", read_clip(path).geometry)(read_frames(path))
+    assert read_clip(tmp_path / f"b{suffix}").geometry == Geometry(8, 6, 3, Fraction(20))
+    assert torch.equal(read_frames(tmp_path / f"b{suffix}"), read_frames(path))
 
 
-def test_sound_is_dropped_only_when_asked(tmp_path):
-    def add_sound(container, stream):
-        sound = container.add_stream("aac", 8000, layout="mono")
-        silence = av.AudioFrame.from_ndarray(np.zeros((1, 2048), np.float32), "fltp", "mono")
-        silence.sample_rate = 8000
-        container.mux(sound.encode(silence) + sound.encode())
+def test_hdr_is_tone_mapped(tmp_path):
+    def tag(container, stream):
+        stream.colorspace, stream.color_primaries, stream.color_trc = 9, 9, 16  # BT.2020, PQ
 
-    path = flat_video(tmp_path / "a.mp4", add_sound)
-    with pytest.raises(VovError, match="--drop-sound"):
-        read_clip(path)
-    assert len(read_frames(path, drop_sound=True)) == 3
+    red = (148, 110, 110)  # four times as much red as green in PQ, but a dull pink in BT.709
+    frame = read_frames(flat_video(tmp_path / "a.mp4", tag, colour=red))[0].int()
+    assert frame[-1, -1, 0] - frame[-1, -1, 1] > 70
 
 
 def test_a_playlist_cannot_open_another_file(tmp_path, monkeypatch):

@@ -98,11 +98,14 @@ class Server:
         links = {link[0]: [str(link[1]), link[2]] for link in saved["links"]}
         graph = Graph()
         for node in saved["nodes"]:
-            if node["type"] == "MarkdownNote":
+            if node["type"] == "MarkdownNote" or node["mode"]:
                 continue
             info = self.get(f"/object_info/{node['type']}")[node["type"]]
             inputs = {i["name"]: links[i["link"]] for i in node["inputs"] if i["link"]}
-            widgets = [name for name in info["input_order"]["required"] if name not in inputs]
+            sockets = {i["name"] for i in node["inputs"] if "widget" not in i}
+            widgets = [
+                n for names in info["input_order"].values() for n in names if n not in sockets
+            ]
             inputs |= zip(widgets, node.get("widgets_values", []), strict=False)
             graph[str(node["id"])] = {"class_type": node["type"], "inputs": inputs}
         return graph
@@ -130,7 +133,7 @@ def find_comfyui():
 
 
 @contextmanager
-def running(base):
+def running(base, **environment):
     folder, python = find_comfyui()
     packs, ignored = base / "custom_nodes", shutil.ignore_patterns(".*", "tests", "build")
     shutil.copytree(ROOT, packs / "ComfyUI-VOV", ignore=ignored)
@@ -147,7 +150,10 @@ def running(base):
         with suppress(URLError):
             return server.get("/system_stats")
 
-    with log.open("wb") as out, subprocess.Popen(command, stdout=out, stderr=out) as process:
+    with (
+        log.open("wb") as out,
+        subprocess.Popen(command, stdout=out, stderr=out, env=os.environ | environment) as process,
+    ):
         try:
             until(ready)
             yield server

@@ -17,11 +17,11 @@ DEFAULTS = {"negative": "", "strength": 0.5, "guidance": 3, "seed": 0, "weight":
 DEFAULTS |= {"second_weight": 1, "width": 0, "height": 0, "frames": 0}
 
 
-def fitted(server, models):
+def fitted(server, models, adapter="keyed"):
     graph = Graph()
     prior = models.load(graph, "wan2.1")
     images = batch(server, graph, FRAMES)
-    memory, shown, _ = fit(graph, prior, images, caption=CAPTION, size=1500, effort="normal")
+    memory, shown, _ = fit(graph, prior, images, caption=CAPTION, size=1500, adapter=adapter)
     return graph, prior, memory, shown
 
 
@@ -54,8 +54,9 @@ def test_a_second_memory_and_a_mask_reach_the_edit(server, models):
         server.images(graph, edit(graph, prior, memory, RED, mask=mask))
 
 
-def test_the_stock_sampler_recalls_a_memory_from_the_model_that_carries_it(server, models):
-    graph, prior, memory, _ = fitted(server, models)
+@pytest.mark.parametrize("adapter", ["keyed", "lora"])
+def test_the_stock_sampler_recalls_a_memory_from_the_model_that_carries_it(server, models, adapter):
+    graph, prior, memory, _ = fitted(server, models, adapter)
     settings = {"memory": memory, "model": prior["model"], "strength": 1, "segment": 1}
     carrying, caption, _ = graph.add("VOVApplyMemory", **settings)
     text = graph.add("CLIPTextEncode", clip=prior["clip"], text=caption)[0]
@@ -72,11 +73,14 @@ def test_the_stock_sampler_recalls_a_memory_from_the_model_that_carries_it(serve
 
 
 def assert_lora_matches(server, graph, prior, memory, file, tolerance=1e-3):
-    stock = graph.add("LoraLoaderModelOnly", model=prior["model"], lora_name=file, strength_model=1)
-    applied = graph.add(
-        "VOVApplyMemory", memory=memory, model=prior["model"], strength=1, segment=1
-    )
-    for carrying in (stock[0], applied[0]):
+    """Apply Memory's MODEL, and the stock loader's if there is a `file`."""
+    model = prior["model"]
+    carriers = [graph.add("VOVApplyMemory", memory=memory, model=model, strength=1, segment=1)]
+    if file:
+        carriers += [
+            graph.add("LoraLoaderModelOnly", model=model, lora_name=file, strength_model=1)
+        ]
+    for carrying, *_ in carriers:
         check = graph.add("LoraCheck", **prior, carrying=carrying, memory=memory, file=file)[0]
         result = json.loads(server.text(graph, check))
         assert result["unmatched"] == 0
@@ -93,14 +97,24 @@ def export(server, graph, prior, memory, form="comfyui"):
 def test_the_stock_loader_gives_the_engines_output(server, models, family):
     graph = Graph()
     prior = models.load(graph, family)
-    memory = fit(graph, prior, picture(server, graph, photo(32)), effort="brief")[0]
+    memory = fit(graph, prior, picture(server, graph, photo(32)), effort="brief", adapter="lora")[0]
     assert_lora_matches(server, graph, prior, memory, export(server, graph, prior, memory))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_a_model_carries_a_keyed_vector_that_cannot_be_exported(server, models, family):
+    graph = Graph()
+    prior = models.load(graph, family)
+    memory = fit(graph, prior, picture(server, graph, photo(32)), effort="brief")[0]
+    assert_lora_matches(server, graph, prior, memory, file="")
+    with pytest.raises(NodeError, match="adapter set to lora"):
+        export(server, graph, prior, memory)
 
 
 def test_the_starter_exports_but_takes_no_prompt(server, models):
     graph = Graph()
     prior = starter(graph)
-    memory = fit(graph, prior, picture(server, graph, photo(16)))[0]
+    memory = fit(graph, prior, picture(server, graph, photo(16)), adapter="lora")[0]
     # On some CPUs the starter's weights, and so the merged ones, are bfloat16.
     assert_lora_matches(server, graph, prior, memory, export(server, graph, prior, memory), 0.2)
     folder = server.base / "output" / "loras" / export(server, graph, prior, memory, "peft")
@@ -110,7 +124,7 @@ def test_the_starter_exports_but_takes_no_prompt(server, models):
 
 
 def test_a_lora_from_the_cli_loads_in_the_stock_loader(server, models, vov):
-    graph, prior, memory, _ = fitted(server, models)
+    graph, prior, memory, _ = fitted(server, models, "lora")
     write(graph, memory)
     lora = server.base / "models" / "loras" / "cli.safetensors"
     assert vov("export", server.saved(server.run(graph)), "-o", lora, "--model", SHAPES).err == ""

@@ -11,14 +11,14 @@ from support import photo, pixels, quality, save
 def run_workflow(server, graph, source):
     """The decode that an example workflow saves, and its file."""
     save(source, server.base / "input" / graph.inputs("LoadImage")["image"])
-    graph.inputs("ImageScale").update(width=source.shape[1], height=source.shape[0])
+    graph.inputs("ImageScaleToMaxDimension").update(largest_size=len(source))
     outputs = server.run(graph)
     (saved,) = (key for key, node in graph.items() if node["class_type"] == "SaveImage")
     return server.frames(outputs[saved])[0], server.saved(outputs)
 
 
 def test_the_path_workflow_writes_a_file_that_the_cli_decodes(server, vov, tmp_path):
-    graph, source = server.workflow("starter_path"), photo(128)
+    graph, source = server.workflow("starter_path"), photo(64)
     decoded, file = run_workflow(server, graph, source)
     assert file.stat().st_size == graph.inputs("VOVSelect")["size"]
     assert quality(decoded, source) > 24

@@ -8,7 +8,7 @@ from comfy_server import Graph, NodeError
 from graphs import SETTINGS, batch, clip_file, decode_file, encode, select, write
 from support import SHAPES, quality, read_frames, shapes_clip, write_lossless
 
-from vov_core.media.clips import read_clip
+from vov_core.media.reading import read_clip
 
 
 @pytest.fixture(params=["wan2.1", "qwen-image"])

@@ -16,9 +16,10 @@ from vov_core.decoding import decode
 from vov_core.edit.merge import Part, mixed
 from vov_core.edit.settings import Edit
 from vov_core.editing import Editor
-from vov_core.effort import EFFORTS
 from vov_core.encoding import Encoder
+from vov_core.options import EFFORTS
 from vov_core.priors.loading import load_prior
+from vov_core.progress import silent
 from vov_core.render import to_frames
 from vov_core.sampler import last
 from vov_core.vector.adapter import adapter_of
@@ -56,9 +57,9 @@ def sampled(prior, memory, prompt, share=0.0):
         models, weights = [new, negative], [3 * (1 - share), -2]
         if share:
             adapter = adapter_of(memory.vector_of(0), memory.seed, new.modules, new.device)
-            worn = replace(new, predict=adapter.attached()(new.predict))
+            worn = replace(new, predict=adapter.attached(shape)(new.predict))
             models, weights = [*models, worn], [*weights, 3 * share]
-        return last(estimates(mixed(models, weights), 20, 0, lambda: None))
+        return last(estimates(mixed(models, weights), 20, 0, silent))
 
     shape = prior.traits.latent_shape(memory.geometry, 9)
     return to_frames(prior, memory, prior.run(job, shape, prompt, ""), 9)

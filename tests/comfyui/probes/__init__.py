@@ -5,7 +5,7 @@ from comfy_api.latest import ComfyExtension
 from .gradients import GradientCheck
 from .loaders import SmallCLIPLoader, SmallQwenLoader, SmallWan22VAELoader
 from .loras import LoraCheck
-from .state import ModelState, NoConditioning
+from .state import MemoryUse, ModelState, NoConditioning
 from .weights import WriteSmallModels
 
 
@@ -14,6 +14,7 @@ class Probes(ComfyExtension):
         return [
             GradientCheck,
             LoraCheck,
+            MemoryUse,
             ModelState,
             NoConditioning,
             SmallCLIPLoader,

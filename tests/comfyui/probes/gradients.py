@@ -2,6 +2,7 @@ import json
 from contextlib import nullcontext
 
 import torch
+from comfy import model_management
 from comfy.patcher_extension import WrappersMP
 from comfy_api.latest import io
 
@@ -24,18 +25,22 @@ def with_low_vram(model):
     return model
 
 
+def full(device=None, torch_free_too=False):
+    return (1000, 1000) if torch_free_too else 1000
+
+
 def slopes(denoiser):
     """The fit's loss differentiated three ways, and how far the two gradients differ."""
-    fit, checkpointing = (pack_module(f"vov_core.vector.{m}") for m in ("fit", "checkpointing"))
+    fit, recompute = (pack_module(f"vov_core.vector.{m}") for m in ("fit", "recompute"))
     sites = fit.find_sites(denoiser.modules)
-    adapter = fit.Adapter(sites, LENGTH, rank=1, seed=0, device=denoiser.device)
+    adapter = fit.Adapter(sites, LENGTH, rank=1, seed=0, device=denoiser.device, keyed=True)
     generator = torch.Generator().manual_seed(0)
     target, noise = torch.randn(2, *denoiser.shape, generator=generator)
     vector = (0.05 * torch.randn(LENGTH, generator=generator)).requires_grad_()
 
     def loss(vector):
         adapter.load(vector)
-        return fit.denoising_loss(denoiser, target, noise, level=0.7)
+        return fit.denoising_loss(denoiser, target, noise, level=0.7)[0]
 
     def gradient(context):
         saved = []
@@ -43,11 +48,16 @@ def slopes(denoiser):
             context,
             torch.autograd.graph.saved_tensors_hooks(lambda t: saved.append(t) or t, lambda t: t),
         ):
-            return torch.autograd.grad(loss(vector), vector)[0], len(saved)
+            value = loss(vector)
+            # ComfyUI picks its kernels and chunks by free memory, which may be gone by now.
+            with pack_module("vov_core.patching").patched(
+                model_management, "get_free_memory", full
+            ):
+                return torch.autograd.grad(value, vector)[0], len(saved)
 
-    with adapter.attached():
+    with adapter.attached(denoiser.shape):
         plain, saved = gradient(nullcontext())
-        recomputed, fewer = gradient(checkpointing.checkpointed(denoiser.modules))
+        recomputed, fewer = gradient(recompute.recomputed(denoiser.modules))
         direction = plain / plain.norm()
         with torch.no_grad():
             ahead, behind = (loss(vector + e * direction).item() for e in (EPSILON, -EPSILON))

@@ -34,16 +34,16 @@ class LoraCheck(io.ComfyNode):
                 if not wear:
                     return denoiser.predict(x, 0.6)
                 adapter_of = pack_module("vov_core.vector.adapter").adapter_of
-                with adapter_of(
-                    memory.vector_of(0), memory.seed, prior.modules, x.device
-                ).attached():
+                with adapter_of(memory.vector_of(0), memory.seed, prior.modules, x.device).attached(
+                    shape
+                ):
                     return denoiser.predict(x, 0.6)
 
             return prior.run(job, shape, memory.caption)
 
         ours = predict(model, wear=True)
         error = predict(carrying).dist(ours) / predict(model).dist(ours)
-        keys = comfy.utils.load_torch_file(folder_paths.get_full_path_or_raise("loras", file))
+        keys = file and comfy.utils.load_torch_file(folder_paths.get_full_path("loras", file))
         return io.NodeOutput(
             json.dumps({"error": error.item(), "unmatched": len(keys) - 2 * len(carrying.patches)})
         )
