@@ -10,7 +10,7 @@ from vov_core.bench import selectors
 from vov_core.bench.meter import Meter
 from vov_core.bench.metrics import Metrics
 from vov_core.bench.paper_fit import PaperFit
-from vov_core.bench.points import Point, bd_rate
+from vov_core.bench.points import Point, bd_rates
 
 
 def test_every_method_is_measured_reported_and_cached(vov, tiny_ddpm, tmp_path, monkeypatch):
@@ -69,9 +69,9 @@ def test_half_the_bytes_is_a_bd_rate_of_minus_fifty():
     rival = [replace(blank, bytes=100 * 2**k, psnr=20 + 3 * k, dists=0.5**k) for k in range(4)]
     ours = [replace(point, method="ours", bytes=point.bytes // 2) for point in rival]
     points = [*rival, *ours, replace(blank, bytes=300, psnr=5, dists=9)]
-    assert bd_rate(points, "ours", "rival", "psnr") == pytest.approx(-50)
-    assert bd_rate(points, "ours", "rival", "dists") == pytest.approx(-50)
-    assert bd_rate(points, "ours", "rival", "lpips") is None
+    assert bd_rates(points, "ours", "rival", "psnr") == pytest.approx([-50])
+    assert bd_rates(points, "ours", "rival", "dists") == pytest.approx([-50])
+    assert bd_rates(points, "ours", "rival", "lpips") == []
 
 
 @pytest.mark.parametrize("rule", [selectors.paper, selectors.turbo])

@@ -62,10 +62,18 @@ def test_a_caption_round_trips_and_is_shown_as_inert_text(vov, picture, tiny_ddp
     assert_refused(vov("decode", path, "-o", tmp_path / "a.png"), "needs the model tiny-ddpm")
 
 
-def test_info_does_not_import_torch(encoded):
+def test_info_and_trim_do_not_import_torch(encoded, tmp_path):
     code = "import sys, vov_core.cli as c; c.main(sys.argv[1:]); sys.exit('torch' in sys.modules)"
-    command = [sys.executable, "-X", "utf8", "-c", code, "info", encoded[0]]
-    assert b"12 steps" in subprocess.check_output(command, cwd=ROOT)
+    command = [
+        sys.executable,
+        "-X",
+        "utf8",
+        "-c",
+        code,
+    ]
+    assert b"12 steps" in subprocess.check_output([*command, "info", encoded[0]], cwd=ROOT)
+    trim = ["trim", encoded[0], "-o", tmp_path / "a.vov", "--bytes", "500"]
+    assert b"500 bytes" in subprocess.check_output(command + trim, cwd=ROOT)
 
 
 @pytest.mark.parametrize(

@@ -128,3 +128,9 @@ def test_a_long_clip_is_streamed_a_segment_at_a_time():
     encoder = Encoder(GaussianPrior(video=True, segment_frames=9), clip, on_frame=on_frame)
     encoder.select(encoder.blank(), 1000, steps=1)
     assert len(lags) == 200 and max(lags) < 9
+
+
+@pytest.mark.parametrize(("caption", "cause"), [("x" * 20000, "caption"), ("\udc80", "Unicode")])
+def test_a_caption_that_cannot_be_stored_is_refused_before_any_work(caption, cause):
+    with pytest.raises(VovError, match=cause):
+        Encoder(GaussianPrior(), clip_of(photo(8))).blank(caption)

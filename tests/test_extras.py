@@ -131,3 +131,10 @@ def test_a_strangers_extras_are_only_ever_webp_of_the_right_size_and_opus(run, t
         save_memory(replace(memory, extras=extras), tmp_path / f"{name}.vov")
         assert "damaged" in run("decode", f"{name}.vov", "frames").err
         assert not (tmp_path / "frames").exists()
+
+
+def test_sound_that_cannot_be_read_names_the_option_that_drops_it(run, tmp_path):
+    file = sounding_video(tmp_path / "a.mkv")
+    file.write_bytes(file.read_bytes().replace(b"A_FLAC", b"A_WHAT"))
+    assert "--drop-sound" in run("encode", "a.mkv", "a.vov").err
+    assert run("encode", "a.mkv", "a.vov", "--drop-sound").status == 0

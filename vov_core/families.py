@@ -10,6 +10,8 @@ _SEGMENT_FRAMES = {"wan2.1": 81, "wan2.2": 121}
 _CELLS, _USUAL_CELLS = {"qwen-image": 4}, 2
 DIFFUSERS_FAMILIES = ("ddpm", "wan2.1", "wan2.2", "qwen-image")
 """Those whose layers are the same in diffusers as in ComfyUI, up to their names."""
+LATENT_PIPELINES = ("WanPipeline", "QwenImagePipeline")
+"""The diffusers pipelines, DDPMs aside, that the command line loads."""
 # A Wan block's layers, as the original checkpoints and ComfyUI name them, and as diffusers does.
 _WAN_LAYERS = {
     "ffn.0": "ffn.net.0.proj",

@@ -165,6 +165,10 @@ class Extras:
     sound: bytes = b""
     """Opus in Ogg."""
 
+    @property
+    def sizes(self) -> dict[str, int]:
+        return {"alpha": sum(map(len, self.alpha)), "sound": len(self.sound)}
+
     def __bool__(self) -> bool:
         return bool(self.alpha or self.sound)
 
@@ -187,6 +191,11 @@ class Memory:
 
     def __post_init__(self) -> None:
         limits.SEED.check(self.seed)
+        for text in (self.caption, self.model.family, self.model.name):
+            try:
+                limits.TEXT_BYTES.check(len(text.encode()))
+            except UnicodeEncodeError:
+                raise VovError("the caption or model name is not valid Unicode text") from None
         limits.SEGMENTS.check(len(self.cut.starts(self.geometry.frames)))
         longest = min(self.cut.length, self.geometry.frames)
         limits.SEGMENT_PIXELS.check(longest * self.geometry.width * self.geometry.height)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from .bitstream.container import VERSION, pack
 from .bitstream.layers import pack_path, pack_vector
-from .errors import VovError, printable
+from .errors import printable
 from .memory import Memory
 from .quality import psnr
 
@@ -62,7 +62,7 @@ def summarise(memory: Memory) -> Summary:
         "caption": len(memory.caption.encode()),
         "vector": sum(len(pack_vector(vector)) for vector in vectors),
         "path": sum(len(pack_path(path)) for path in paths),
-        **_extras(memory),
+        **memory.extras.sizes,
     }
     return Summary(
         version=VERSION,
@@ -86,22 +86,6 @@ def summarise(memory: Memory) -> Summary:
     )
 
 
-def too_small(memory: Memory, size: int, smallest: int, vector: int) -> VovError:
-    """The refusal of a size, with the parts that are in the way and how to be rid of them."""
-    reasons = [f"the vector takes {vector:,}"] if vector else []
-    reasons += [
-        f"the {part} takes {taken:,} (encode with --drop-{part}, or the node's drop_{part})"
-        for part, taken in _extras(memory).items()
-        if taken
-    ]
-    since = f", since {' and '.join(reasons)}" if reasons else ""
-    return VovError(f"{size:,} bytes is too small; the smallest size is {smallest:,} bytes{since}")
-
-
 def _psnr(memory: Memory) -> float | None:
     errors = [255**2 / 10 ** (s.digest.quarter_db / 40) for s in memory.segments]
     return None if memory.is_trimmed else round(psnr(statistics.fmean(errors)), 2)
-
-
-def _extras(memory: Memory) -> dict[str, int]:
-    return {"alpha": sum(map(len, memory.extras.alpha)), "sound": len(memory.extras.sound)}

@@ -5,12 +5,12 @@ A path goes from coarse to fine, so any beginning of it is a path too. No model 
 
 import bisect
 from dataclasses import replace
-from itertools import accumulate, pairwise
 
 from .bitstream.container import pack
+from .budget import apportion, too_small
 from .errors import VovError
 from .memory import Memory, Path, Segment
-from .summary import summarise, too_small
+from .summary import summarise
 
 
 def trim(memory: Memory, size: int) -> Memory:
@@ -21,14 +21,13 @@ def trim(memory: Memory, size: int) -> Memory:
     if not paths:
         raise VovError("only a path can be trimmed, and this memory is a vector alone")
     # Every segment keeps one byte, and the same share of its others.
-    edges = list(accumulate((len(path.choices) - 1 for path in paths), initial=0))
+    others = [len(path.choices) - 1 for path in paths]
 
     def keeping(total: int) -> Memory:
-        cuts = pairwise(total * edge // max(1, edges[-1]) for edge in edges)
-        kept = (_start(path, 1 + b - a) for path, (a, b) in zip(paths, cuts, strict=True))
+        kept = map(_start, paths, (1 + share for share in apportion(total, others)))
         return replace(memory, segments=tuple(map(_with_path, memory.segments, kept)))
 
-    fitting = bisect.bisect_right(range(edges[-1] + 1), size, key=lambda n: len(pack(keeping(n))))
+    fitting = bisect.bisect_right(range(sum(others) + 1), size, key=lambda n: len(pack(keeping(n))))
     if not fitting:
         least = summarise(keeping(0))
         raise too_small(memory, size, least.bytes, least.parts["vector"])

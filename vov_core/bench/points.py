@@ -1,6 +1,5 @@
 """What the benchmark measures, and the rate-distortion curves through it."""
 
-import statistics
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
@@ -42,8 +41,8 @@ def curve(points: Iterable[Point], item: str, method: str, metric: str) -> list[
     return front
 
 
-def bd_rate(points: list[Point], method: str, against: str, metric: str) -> float | None:
-    """The change in bytes at equal quality, in percent: a mean over the items that have one."""
+def bd_rates(points: list[Point], method: str, against: str, metric: str) -> list[float]:
+    """The change in bytes at equal quality, in percent, on each item whose curves overlap."""
     rates = []
     for item in dict.fromkeys(point.item for point in points):
         curves = [curve(points, item, name, metric) for name in (against, method)]
@@ -54,4 +53,4 @@ def bd_rate(points: list[Point], method: str, against: str, metric: str) -> floa
             rates.append(
                 bjontegaard.bd_rate(*pairs, "pchip", require_matching_points=False, min_overlap=0)
             )
-    return statistics.fmean(rates) if rates else None
+    return rates

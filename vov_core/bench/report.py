@@ -11,7 +11,7 @@ from tabulate import tabulate
 
 from ..errors import printable
 from .methods import METHODS, OURS
-from .points import SIGNS, Point, bd_rate
+from .points import SIGNS, Point, bd_rates
 
 _COLUMNS = ("bytes", "bpp", *SIGNS, "calls", "seconds", "peak_mib")
 _FORMATS = ("", ".0f", ".4f", ".2f", ".4f", ".4f", ".0f", ".1f", ".0f")
@@ -54,8 +54,15 @@ def _means(points: list[Point]) -> list[dict[str, Any]]:
 def _bd_rates(points: list[Point]) -> list[dict[str, Any]]:
     methods = list(dict.fromkeys(point.method for point in points))
     return [
-        {"method": ours, "against": rival} | {m: bd_rate(points, ours, rival, m) for m in SIGNS}
+        _compared(points, ours, rival)
         for ours in methods
         for rival in methods
         if ours in OURS and (rival not in OURS or rival == "path" != ours)
     ]
+
+
+def _compared(points: list[Point], ours: str, rival: str) -> dict[str, Any]:
+    """`inputs` counts those whose PSNR curves overlap."""
+    rates = {metric: bd_rates(points, ours, rival, metric) for metric in SIGNS}
+    means = {metric: statistics.fmean(each) if each else None for metric, each in rates.items()}
+    return {"method": ours, "against": rival, "inputs": len(rates["psnr"]), **means}

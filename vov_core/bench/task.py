@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from ..bitstream.container import overhead
-from ..budget import shares
+from ..budget import apportion, latent_values
 from ..clip import join, split
 from ..encoding import Encoder
 from ..memory import Memory
@@ -38,7 +38,7 @@ class Task:
         """A rival's result, under VOV's own segments and header."""
         prior, blank = self.encoder.prior, self.blank
         taken, segments = overhead(blank, size), []
-        rooms = shares(blank, prior.traits, max(0, size - taken))
+        rooms = apportion(max(0, size - taken), latent_values(blank, prior.traits))
         for source, room in zip(split(self.encoder.clip, blank), rooms, strict=True):
             target = to_latent(prior, blank, source)
 

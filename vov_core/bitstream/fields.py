@@ -21,12 +21,7 @@ def block(data: bytes) -> bytes:
 
 
 def text(value: str) -> bytes:
-    try:
-        data = value.encode()
-    except UnicodeEncodeError:
-        raise VovError("the caption or model name is not valid Unicode text") from None
-    limits.TEXT_BYTES.check(len(data))
-    return block(data)
+    return block(value.encode())
 
 
 def nibbles(values: Sequence[int]) -> bytes:

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from itertools import chain
 
@@ -11,6 +11,7 @@ from av.container import OutputContainer
 
 from .. import limits
 from ..bitstream.fields import damaged
+from ..errors import VovError
 
 Sound = Callable[[], Iterator[av.AudioFrame]]
 """Each call starts again. Time 0 is the clip's first frame."""
@@ -30,12 +31,24 @@ def pack_sound(sound: Sound, seconds: Fraction, size: int | None) -> bytes:
     wanted = most if size is None else int(_SHARE * 8 * size / seconds)
     file = io.BytesIO()
     # Ogg numbers its streams at random unless it is asked to be exact.
-    with av.open(file, "w", "ogg", container_options={"fflags": "+bitexact"}) as container:
+    exact = {"fflags": "+bitexact"}
+    with coding_sound(), av.open(file, "w", "ogg", container_options=exact) as container:
         stream = add_stream(container, "libopus", channels, min(max(wanted, _LEAST_BITS), most))
         stream.options = {"frame_duration": "60", "vbr": "constrained", "flags": "+bitexact"}
         for packet in encoded(stream, chain([first], frames)):
             container.mux(packet)
     return file.getvalue()
+
+
+@contextmanager
+def coding_sound() -> Iterator[None]:
+    try:
+        yield
+    except av.FFmpegError as error:
+        raise VovError(
+            f"the sound cannot be read ({error.strerror}); "
+            "encode with --drop-sound, or the node's drop_sound"
+        ) from None
 
 
 def unpack_sound(data: bytes) -> Iterator[av.AudioFrame]:

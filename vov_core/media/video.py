@@ -15,7 +15,7 @@ from ..errors import VovError
 from ..memory import Geometry
 from . import colour
 from .footage import Footage
-from .sound import add_stream, channels_of, encoded, unpack_sound
+from .sound import add_stream, channels_of, coding_sound, encoded, unpack_sound
 
 CODECS = {".mp4": "libx264", ".mov": "libx264", ".mkv": "libx264", ".webm": "libvpx-vp9"}
 _SOUND_CODECS = {"libx264": "aac", "libvpx-vp9": "libopus"}
@@ -35,7 +35,7 @@ def read_video(path: Path) -> Footage:
             yield from map(colour.to_pixels, _decoded(container))
 
     def sound() -> Iterator[av.AudioFrame]:
-        with _opened(path) as container:
+        with _opened(path) as container, coding_sound():
             for frame in container.decode(audio=0):
                 if frame.pts is not None and frame.time_base:
                     frame.pts -= round(start / frame.time_base)
@@ -51,7 +51,7 @@ def write_video(
     # Every player takes 4:2:0, but H.264 has it for even sizes only.
     odd = (geometry.width % 2 or geometry.height % 2) and codec == "libx264"
     layout = "yuva420p" if transparent else "yuv444p" if odd else "yuv420p"
-    with av.open(path, "w") as container:
+    with _created(path) as container:
         stream = add_video(container, codec, geometry, layout, _NEARLY_LOSSLESS)
         tracks = [video_packets(stream, frames, geometry.fps)]
         if sound:
@@ -83,6 +83,15 @@ def video_packets(
         frame.pts = index
         yield from stream.encode(frame)
     yield from stream.encode()
+
+
+@contextmanager
+def _created(path: Path) -> Iterator[OutputContainer]:
+    try:
+        with av.open(path, "w") as container:
+            yield container
+    except av.FFmpegError as error:
+        raise VovError(f"the {path.suffix} file cannot be written: {error.strerror}") from None
 
 
 @contextmanager

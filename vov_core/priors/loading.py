@@ -8,13 +8,13 @@ from huggingface_hub import hf_hub_download, snapshot_download
 from huggingface_hub.errors import EntryNotFoundError, HFValidationError
 
 from ..errors import VovError
+from ..families import LATENT_PIPELINES
 from ..memory import STARTER
 from ..prior import Prior
 from .ddpm import PixelDenoiser, PixelPrior, fastest_dtype
 
 _INDEX = "model_index.json"
 _DDPMS = ("DDPMPipeline", "DDIMPipeline")
-_LATENT_PIPELINES = ("WanPipeline", "QwenImagePipeline")
 _STARTER_COMMIT = "267b167dc01f0e4e61923ea244e8b988f84deb80"
 _STARTER_FILES = [
     _INDEX,
@@ -62,7 +62,7 @@ def _pipeline_class(index: Path, name: str) -> str:
         pipeline = json.loads(index.read_bytes())["_class_name"]
     except (OSError, ValueError, KeyError):
         raise VovError(f"{name} is not a diffusers model: it has no valid {_INDEX}") from None
-    if pipeline not in _DDPMS + _LATENT_PIPELINES:
+    if pipeline not in _DDPMS + LATENT_PIPELINES:
         raise VovError(
             f"{name} is a {pipeline}; the command line loads DDPM, Wan and Qwen-Image models, "
             "and the ComfyUI nodes take the rest"

@@ -10,7 +10,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..errors import VovError
-from ..families import latent_traits, original_name, prompt_for
+from ..families import LATENT_PIPELINES, latent_traits, original_name, prompt_for
 from ..memory import ModelId
 from ..prior import Denoiser, Shape, T
 
@@ -107,7 +107,7 @@ class QwenImagePrior(PipelinePrior):
         return functional.pixel_shuffle(tokens.mT.reshape(patches.shape), 2)[:, :, None]
 
 
-PRIORS = {"WanPipeline": WanPrior, "QwenImagePipeline": QwenImagePrior}
+PRIORS = dict(zip(LATENT_PIPELINES, (WanPrior, QwenImagePrior), strict=True))
 
 
 def load_pipeline(
