@@ -24,7 +24,7 @@ from vov_core.priors.loading import load_prior
 from vov_core.quality import mean_psnr
 
 SIZE = 1000
-SWEEP = [(RATE, BATCH), (3 * RATE, 1), (10 * RATE, 1), (30 * RATE, 1)]
+SWEEP = [(RATE, BATCH), *((times * RATE, 1) for times in (3, 10, 30, 100))]
 """Rates and batches. The first is the published one."""
 
 

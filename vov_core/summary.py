@@ -48,7 +48,7 @@ class Summary:
             "vector": self.vector_entries and f"{self.vector_entries:,} entries, {self.adapter}",
             "path": self.path_steps and f"{self.path_steps:,} steps{', trimmed' * self.trimmed}",
             "size": self.size,
-            "quality": self.psnr and f"PSNR {self.psnr:.2f} dB",
+            "quality": self.psnr and f"PSNR about {self.psnr:.1f} dB",
             "parts": ", ".join(f"{part} {size:,}" for part, size in self.parts.items() if size),
         }
         return "\n".join(printable(f"{name:8} {value}") for name, value in rows.items() if value)

@@ -33,6 +33,7 @@ class Codec(NamedTuple):
     qualities: range
     """From the smallest file to the largest."""
     variants: list[dict[str, Any]]
+    """The first usually has the best PSNR."""
 
     def at_size(self, frames: Tensor, geometry: Geometry, size: int, **variant: Any) -> Coded:
         """The best quality that fits `size`, or the worst there is."""
@@ -74,7 +75,7 @@ STILL = {
     "avif": Codec(
         partial(_still, "AVIF", b"mdat", speed=2),
         range(101),
-        [chroma | tune for chroma in _CHROMA for tune in ({}, {"advanced": {"tune": "psnr"}})],
+        [chroma | tune for chroma in _CHROMA for tune in ({"advanced": {"tune": "psnr"}}, {})],
     ),
     "webp": Codec(partial(_still, "WEBP", b"VP8 ", method=6), range(101), [{}]),
     "jpeg": Codec(partial(_still, "JPEG", b"\xff\xda", optimize=True), range(1, 101), _CHROMA),
@@ -84,6 +85,6 @@ MOVING = {
     "x265": Codec(
         partial(_moving, "libx265", **_X265),
         range(51, 0, -1),
-        [{}, {"tune": "psnr"}],
+        [{"tune": "psnr"}, {}],
     ),
 }
