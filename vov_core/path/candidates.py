@@ -24,7 +24,8 @@ class Candidates:
 
     def score(self, step: int, count: int, residual: Tensor) -> Tensor:
         """The inner products of `residual` with the step's first `count` candidates."""
-        signed = self._signs(step, count) * residual.flatten()[self.order]
+        shuffled = residual.flatten().index_select(0, self.order)
+        signed = self._signs(step, count).mul_(shuffled)
         return _as_real(torch.fft.fft(_as_complex(signed), norm="ortho")).flatten()[:count]
 
     def combine(self, step: int, count: int, chosen: Tensor, signs: Tensor) -> Tensor:
@@ -32,14 +33,14 @@ class Candidates:
         flips = self._signs(step, count)
         spectrum = torch.zeros(flips.shape, device=self.device)
         spectrum.view(-1)[chosen] = signs * math.sqrt(self.dimensions / len(chosen))
-        shuffled = (_as_real(torch.fft.ifft(_as_complex(spectrum), norm="ortho")) * flips).sum(0)
+        shuffled = flips.mul_(_as_real(torch.fft.ifft(_as_complex(spectrum), norm="ortho"))).sum(0)
         return torch.empty_like(shuffled).scatter_(0, self.order, shuffled).view(self.shape)
 
     def _signs(self, step: int, count: int) -> Tensor:
         """One row of signs for each orthonormal set of candidates: (sets, dimensions)."""
         sets = math.ceil(count / self.dimensions)
         signs = Stream(self.seed, Purpose.CANDIDATES, step).signs(sets * self.dimensions)
-        return signs.to(self.device).view(sets, self.dimensions)
+        return signs.to(self.device).float().view(sets, self.dimensions)
 
 
 def _as_complex(rows: Tensor) -> Tensor:

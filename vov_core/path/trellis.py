@@ -30,8 +30,10 @@ def search(scores: Tensor) -> Tensor:
     best[0, :, 0] = 0
     for t, pairs in enumerate(chains.unflatten(-1, (states, 2))):
         before = best[t, :, :, None]
-        totals = torch.stack([before + pairs, before - pairs], dim=-1)
-        torch.amax(totals.view(count, 4, states), dim=1, out=best[t + 1])
+        # A word's lowest bit is its sign, and its two oldest bits leave the state.
+        after = best[t + 1].view(count, -1, 2)
+        after[..., 0] = (before + pairs).view(count, 4, -1).amax(dim=1)
+        after[..., 1] = (before - pairs).view(count, 4, -1).amax(dim=1)
 
     choices = torch.empty((length, count), dtype=torch.long, device=scores.device)
     state = best[length].argmax(dim=1, keepdim=True)
