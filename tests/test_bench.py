@@ -27,7 +27,11 @@ def test_every_method_is_measured_reported_and_cached(vov, tiny_ddpm, tmp_path, 
     }
     assert "both at 60 bytes" in text and "smallest size" in text
     path = report["points"][1]
-    assert (path["bytes"], path["bpp"], path["calls"]) == (120, 3.75, 6)
+    assert (path["bytes"], path["bpp"], path["calls"]) == (
+        120,
+        3.75,
+        3 + 2 + 3,
+    )  # steps, aims, probe
     assert path["seconds"] > 0 and path["peak_mib"] > 50
     encoded = vov(
         "encode",
