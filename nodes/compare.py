@@ -40,8 +40,7 @@ class Compare(io.ComfyNode):
     @classmethod
     def execute(cls, memory: Memory, original: Tensor, decoded: Tensor) -> io.NodeOutput:
         source, ours = _frames(original, "original", memory), _frames(decoded, "decoded", memory)
-        summary = summarise(memory)
-        size = summary.bytes - summary.parts["alpha"] - summary.parts["sound"]
+        size = summarise(memory).bytes - sum(memory.extras.sizes.values())
         name, codec = ("AVIF", STILL["avif"]) if len(source) == 1 else ("AV1", MOVING["svt-av1"])
         rival = codec.at_size(source, memory.geometry, size, **codec.variants[0])
         labels = [

@@ -36,7 +36,7 @@ class Fit(io.ComfyNode):
             options=list(ADAPTERS),
             optional=True,
             advanced=True,
-            tooltip="keyed fits several times faster. Only lora can be exported as a LoRA file.",
+            tooltip="keyed needs fewer passes. Only lora can be exported as a LoRA file.",
         )
         return io.Schema(
             node_id="VOVFit",

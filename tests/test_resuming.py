@@ -72,8 +72,10 @@ def test_a_damaged_checkpoint_is_passed_over_and_a_forgotten_one_deleted(fit, ch
     for file in checkpoints.glob("*/*.safetensors"):
         file.write_bytes(file.read_bytes()[:-5])
         os.utime(file.parent, (0, 0))
+    (theirs := checkpoints / "fit-results").mkdir()
+    os.utime(theirs, (0, 0))
     assert fit()[1] == PASSES
-    assert not any(checkpoints.iterdir())
+    assert list(checkpoints.iterdir()) == [theirs]
 
 
 def test_five_kills_at_random_moments_end_in_the_same_bytes(vov, tiny_ddpm, checkpoints, tmp_path):

@@ -12,6 +12,7 @@ from ..vector.resuming import State
 from .files import writing
 
 _FORGOTTEN_AFTER = 30 * 24 * 3600  # seconds
+_OWN_FOLDERS = "fit-" + "[0-9a-f]" * 32  # the user may keep other things beside them
 
 
 class CheckpointFolder:
@@ -38,7 +39,7 @@ class CheckpointFolder:
     def __exit__(self, error: object, *_: object) -> None:
         if error or not self.used:
             return
-        for fit in self.folder.glob("fit-*"):
+        for fit in self.folder.glob(_OWN_FOLDERS):
             with suppress(OSError):  # another process may be tidying too
                 forgotten = time.time() - fit.stat().st_mtime > _FORGOTTEN_AFTER
                 if forgotten or fit.name.removeprefix("fit-") in self.used:

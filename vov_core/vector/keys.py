@@ -60,7 +60,7 @@ class Keys:
         phase, octave = torch.special.ndtr(self.draws[index, :2].double())
         turns = phase.expand(*grid, -1)
         for axis in range(-len(grid), 0):
-            cycles = _CYCLES_PER_CELL * grid[axis] * self.draws[index, axis]
-            places = (torch.arange(grid[axis]).double() + 0.5) / grid[axis]
-            turns = turns + places.view(-1, *[1] * -axis) * cycles * 2 ** (-_OCTAVES * octave)
+            frequency = _CYCLES_PER_CELL * 2 ** (-_OCTAVES * octave) * self.draws[index, axis]
+            cells = torch.arange(grid[axis]).double() + 0.5
+            turns = turns + cells.view(-1, *[1] * -axis) * frequency
         return _AMPLITUDE * torch.cos(2 * math.pi * turns)
